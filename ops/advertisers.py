@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import date
 
 from google.api_core.exceptions import NotFound
 
-from ops.cloud import Cloud, remembered
+from ops.cloud import Cloud, remembered_for_each
 from ops.findings import Finding, Kind, Severity, listed
+from ops.rows import plain_rows
 from spec.days import DAY
 from spec.sources import ExportSource, LogSource, Source
 from spec.stack import Stack
@@ -20,28 +22,28 @@ _RECENT = 35 * DAY
 _PLATFORMS = {"dv360": "dv360", "dv360_export": "dv360", "cm360": "cm360"}
 
 
-@remembered
 def recent_impressions(cloud: Cloud, source: Source) -> Impressions:
-    """From the rollup: no event row is read."""
-    shared: str | None
-    match source:
-        case LogSource():
-            table, shared = source.platform.totals_table, source.name
-        case ExportSource():
-            [report] = [report for report in source.all_reports if report.name == "lineitem_insights"]
-            table, shared = source.merged_table(report), None
-        case _:
-            return {}
+    return read_impressions(cloud, [source.name])[source.name]
+
+
+@remembered_for_each
+def read_impressions(cloud: Cloud, sources: list[str]) -> dict[str, Impressions]:
+    """From the rollups: no event row is read."""
+    by_table: dict[tuple[str, bool], list[str]] = defaultdict(list)
+    for source in map(cloud.stack.sources.get, sources):
+        match source:
+            case LogSource():
+                by_table[source.platform.totals_table, False].append(source.name)
+            case ExportSource():
+                [report] = [report for report in source.all_reports if report.name == "lineitem_insights"]
+                by_table[source.merged_table(report), True].append(source.name)
+    impressions: dict[str, Impressions] = {source: defaultdict(dict) for source in sources}
     since = cloud.clock.now().date() - _RECENT
-    try:
-        rows = cloud.query(
-            statement("recent_impressions", table=cloud.core(table), source=shared, since=since), "check"
-        )
-    except NotFound:  # No stack is deployed.
-        return {}
-    impressions: Impressions = defaultdict(dict)
-    for advertiser, day, total in rows:
-        impressions[advertiser][day] = total
+    for (table, is_own), names in by_table.items():
+        sql = statement("recent_impressions", table=cloud.core(table), sources=names, is_own=is_own, since=since)
+        with suppress(NotFound):  # No stack is deployed.
+            for name, advertiser, day, total in plain_rows(cloud.query(sql, "check")):
+                impressions[name][advertiser][day] = total
     return impressions
 
 

@@ -1,31 +1,31 @@
 """`check`: what is wrong, why, until when it can be fixed, and how."""
 
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 
-from ops.advertisers import clients_of, recent_impressions, unclaimed_advertisers
-from ops.cloud import CLOUD_ERRORS, Cloud
+from ops.advertisers import clients_of, read_impressions, recent_impressions, unclaimed_advertisers
+from ops.cloud import CLOUD_ERRORS, Cloud, side_by_side
 from ops.findings import Finding, Kind, Severity, could_not_check
 from ops.kinds import handler
+from ops.ledger import read_ledgers
 from ops.silences import silenced
 from ops.worker.memory import Memory
 from spec.sources import Source
-
-SOURCES_AT_ONCE = 32
 
 
 def check(cloud: Cloud, sources: Iterable[Source], memory: Memory | None = None) -> list[Finding]:
     """The most urgent first. One source's failure never hides another's result."""
     chosen, stack = list(sources), cloud.stack
-    with ThreadPoolExecutor(SOURCES_AT_ONCE) as pool:
-        results = pool.map(lambda source: _check_source(cloud, source), chosen)
-        remembered, unread = (memory, []) if memory else _read_memory(cloud)
-        findings = [remembered.with_attempts(finding) for finding in chain(*results, unread)]
+    running = [source.name for source in chosen if source.is_running]
+    with suppress(*CLOUD_ERRORS):  # Then each source asks for itself, and says what failed.
+        side_by_side(lambda read: read(cloud, running), [read_ledgers, read_impressions])
+    results = side_by_side(lambda source: _check_source(cloud, source), chosen)
+    remembered, unread = (memory, []) if memory else _read_memory(cloud)
+    findings = [remembered.with_attempts(finding) for finding in chain(*results, unread)]
     is_whole_stack = len(chosen) == len(stack.sources)
-    names = [source.name for source in chosen if source.is_running] + [stack.name] * is_whole_stack
+    names = running + [stack.name] * is_whole_stack
     findings = remembered.with_own_findings(findings, list(dict.fromkeys(names)))
     if stack.worker.enabled and not stack.alerts.route(Severity.WARN) and is_whole_stack:
         what = f"No {'warning' if stack.alerts.all_targets else 'alert'} would reach anyone."

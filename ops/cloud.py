@@ -2,11 +2,12 @@
 
 import shlex
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cache, wraps
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Protocol, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Concatenate, NamedTuple, ParamSpec, Protocol, TypeVar, cast
 
 import google.auth
 import google.cloud.storage as storage
@@ -16,7 +17,6 @@ from google.api_core.retry import Retry, if_exception_type
 from google.auth.exceptions import GoogleAuthError
 from google.auth.transport.requests import AuthorizedSession
 from google.cloud import bigquery
-from google.cloud.bigquery.job import QueryJob
 from google.cloud.bigquery.table import RowIterator, Table, TableListItem
 from google.cloud.bigquery_datatransfer_v1 import DataTransferServiceClient
 
@@ -31,7 +31,9 @@ if TYPE_CHECKING:
 
 Arguments = ParamSpec("Arguments")
 Answer = TypeVar("Answer")
+Item = TypeVar("Item")
 
+CALLS_AT_ONCE = 32
 RETRY = Retry(if_exception_type(ServerError, TooManyRequests, requests.ConnectionError, requests.Timeout), timeout=90)
 """For calls that are safe to repeat. The transfer client's own retries leave out 429."""
 CLOUD_ERRORS = (GoogleAPIError, GoogleAuthError, OSError)
@@ -39,6 +41,7 @@ CLOUD_ERRORS = (GoogleAPIError, GoogleAuthError, OSError)
 
 Command = Callable[..., str]
 """Such as Cloud.command."""
+AskAboutEach = Callable[["Cloud", list[str]], dict[str, Answer]]
 
 
 class Clock(Protocol):
@@ -53,6 +56,13 @@ class RealClock:
 
     def sleep(self, seconds: float) -> None:
         time.sleep(seconds)
+
+
+class Cost(NamedTuple):
+    """Of one query. The job itself would keep its rows in memory."""
+
+    processed: int
+    billed: int
 
 
 @dataclass
@@ -72,16 +82,17 @@ class Cloud:
     bytes_foreseen: int = 0
     options: tuple[str, ...] = ()
     """What a suggested command needs, besides the stack, to reach this same cloud."""
-    jobs: list[QueryJob] = field(default_factory=list)
+    costs: list[Cost] = field(default_factory=list)
     peeked: dict[object, bytes] = field(default_factory=dict)
-    _answers: dict[object, Any] = field(default_factory=dict)
+    answers: dict[str | None, dict[object, Any]] = field(default_factory=dict)
+    """What Google has said, by the source that it is about."""
 
     @classmethod
     def connect(cls, stack: Stack) -> "Cloud":
         """The real one, with the application default credentials."""
         credentials, _ = google.auth.default(scopes=["https://www.googleapis.com/auth/cloud-platform"])
         http = AuthorizedSession(credentials)
-        http.mount("https://", requests.adapters.HTTPAdapter(pool_maxsize=64))  # Sources are checked side by side.
+        http.mount("https://", requests.adapters.HTTPAdapter(pool_maxsize=CALLS_AT_ONCE))
 
         @cache
         def monitoring() -> "MetricServiceClient":
@@ -99,9 +110,10 @@ class Cloud:
             RealClock(),
         )
 
-    def forget(self) -> None:
-        """After a write or a wait, earlier answers no longer hold."""
-        self._answers.clear()
+    def forget(self, source: str | None = None) -> None:
+        """After a write or a wait, earlier answers no longer hold. A write for one source leaves the others' be."""
+        for about in (source, None) if source else list(self.answers):
+            self.answers.pop(about, None)
 
     def sleep(self, seconds: float) -> None:
         self.clock.sleep(seconds)
@@ -121,28 +133,27 @@ class Cloud:
         config.maximum_bytes_billed = most_bytes or self.stack.max_query_gb * 10**9
         job = self.bigquery.query(sql, job_config=config, timeout=120)
         rows = job.result()
-        self.jobs.append(job)
+        self.costs.append(Cost(job.total_bytes_processed or 0, job.total_bytes_billed or 0))
         return rows
 
-    def write(self, script: str, purpose: str) -> None:
+    def write(self, script: str, source: str) -> None:
         if self.only_validates:
             self.bytes_foreseen += dry_run(self.bigquery, script)
         else:
-            self.forget()
-            self.query(script, purpose)
-            self.forget()
+            self.forget(source)
+            self.query(script, "refresh")
 
     def validating(self) -> "Cloud":
         """The same cloud, in which nothing is written."""
-        return replace(self, only_validates=True, _answers={})
+        return replace(self, only_validates=True, answers={})
 
     @property
     def bytes_processed(self) -> int:
-        return sum(job.total_bytes_processed or 0 for job in self.jobs)
+        return sum(cost.processed for cost in self.costs)
 
     @property
     def bytes_billed(self) -> int:
-        return sum(job.total_bytes_billed or 0 for job in self.jobs)
+        return sum(cost.billed for cost in self.costs)
 
     def table_id(self, dataset: str, table: str) -> str:
         return f"{self.stack.project}.{dataset}.{table}"
@@ -174,16 +185,39 @@ def remembered(ask: Callable[Concatenate[Cloud, Arguments], Answer]) -> Callable
     @wraps(ask)
     def answer(cloud: Cloud, /, *arguments: Arguments.args, **named: Arguments.kwargs) -> Answer:
         key = ask, *(it.name if isinstance(it, Source) else it for it in arguments), *named.items()
-        if (known := cloud._answers.get(key)) is None:
-            known = cloud._answers[key] = [ask(cloud, *arguments, **named)]
-        return cast(Answer, known[0])
+        known = cloud.answers.setdefault(next((it.name for it in arguments if isinstance(it, Source)), None), {})
+        if key not in known:
+            known[key] = ask(cloud, *arguments, **named)
+        return cast(Answer, known[key])
 
     return answer
+
+
+def remembered_for_each(ask: AskAboutEach[Answer]) -> AskAboutEach[Answer]:
+    """For a table that sources share: one query for all of them is billed no more than a query for one."""
+
+    @wraps(ask)
+    def answers(cloud: Cloud, sources: list[str]) -> dict[str, Answer]:
+        known = {source: cloud.answers.setdefault(source, {}) for source in sources}
+        if unknown := [source for source in sources if ask not in known[source]]:
+            for source, answer in ask(cloud, unknown).items():
+                known[source][ask] = answer
+        return {source: known[source][ask] for source in sources}
+
+    return answers
 
 
 @remembered
 def _creation_times(cloud: Cloud) -> dict[str, datetime]:
     return {table.table_id: table.created for table in cloud.list_tables(cloud.stack.core_dataset)}
+
+
+def side_by_side(work: Callable[[Item], Answer], items: Sequence[Item]) -> list[Answer]:
+    """For reads, which mostly wait."""
+    if min(len(items), CALLS_AT_ONCE) <= 1:
+        return list(map(work, items))
+    with ThreadPoolExecutor(CALLS_AT_ONCE) as pool:
+        return list(pool.map(work, items))
 
 
 def column_paths(table: Table) -> dict[str, str]:

@@ -27,6 +27,9 @@ class Backfill:
 class Handler(Protocol):
     def check(self) -> Iterator[Finding]: ...
 
+    def read_ahead(self) -> None:
+        """Has the cloud remember what `refresh` starts from. It writes nothing, so sources do it side by side."""
+
     def refresh(self) -> Iterator[Loaded | Finding]:
         """Raises Outdated if another refresh got in first; it is then called again."""
 

@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 
 from google.api_core.exceptions import Aborted, GoogleAPICallError, NotFound
 
-from ops.cloud import Cloud, remembered
+from ops.cloud import Cloud, remembered_for_each
+from ops.rows import plain_rows
 from spec.platform import Platform
 from sql.render import statement
 from sql.tables import LEDGER
@@ -31,7 +32,7 @@ class Outdated(Aborted):
     """Core or a raw table changed after the work was planned. Nothing was written."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Entry:
     """A row of the ledger table, whose columns are described there."""
 
@@ -63,7 +64,7 @@ class Ledger:
         assert self.revision is not None
         context = {"ledger": cloud.core(LEDGER.name), "source": self.source, "revision": self.revision}
         try:
-            cloud.write(statement(template, entries=entries, **context, **values), "refresh")
+            cloud.write(statement(template, entries=entries, **context, **values), self.source)
         except GoogleAPICallError as error:
             if any(conflict in str(error.message).split("\n")[0] for conflict in _CONFLICTS):
                 raise Outdated("Core or the raw tables kept changing, most likely under another refresh") from error
@@ -77,20 +78,24 @@ class Ledger:
             self.commit(cloud, "record", entries[start : start + _ENTRIES_A_STATEMENT])
 
 
-@remembered
-def read_ledger(cloud: Cloud, source: str) -> Ledger:
+@remembered_for_each
+def read_ledgers(cloud: Cloud, sources: list[str]) -> dict[str, Ledger]:
     try:
-        rows = cloud.query(statement("read_ledger", ledger=cloud.core(LEDGER.name), source=source), "ledger")
+        rows = cloud.query(statement("read_ledger", ledger=cloud.core(LEDGER.name), sources=sources), "ledger")
     except NotFound:
-        return Ledger(source, exists=False)
-    ledger = Ledger(source)
-    for *columns, revision in sorted(map(tuple, rows), key=lambda row: row[-1]):
+        return {source: Ledger(source, exists=False) for source in sources}
+    ledgers = {source: Ledger(source) for source in sources}
+    for source, *columns, revision in sorted(plain_rows(rows), key=lambda row: row[-1]):
         entry = Entry(*columns)
         if entry.input == _GUARD:
-            ledger.revision = revision
+            ledgers[source].revision = revision
         else:
-            ledger.entries[entry.input, entry.day] = entry
-    return ledger
+            ledgers[source].entries[entry.input, entry.day] = entry
+    return ledgers
+
+
+def read_ledger(cloud: Cloud, source: str) -> Ledger:
+    return read_ledgers(cloud, [source])[source]
 
 
 def open_ledger(cloud: Cloud, source: str, platform: Platform | None = None) -> Ledger:
@@ -100,7 +105,7 @@ def open_ledger(cloud: Cloud, source: str, platform: Platform | None = None) -> 
         return ledger
     totals = cloud.core(platform.totals_table) if platform else None
     values = {"ledger": cloud.core(LEDGER.name), "totals": totals, "event_tables": platform.events if platform else ()}
-    cloud.write(statement("open_ledger", source=source, **values), "refresh")
+    cloud.write(statement("open_ledger", source=source, **values), source)
     return replace(ledger, revision=0) if cloud.only_validates else read_ledger(cloud, source)
 
 

@@ -1,14 +1,16 @@
-"""The raw tables' partitions, from metadata: one query a dataset, and no event rows read."""
+"""The raw tables' partitions, from metadata: one query a source, and no event rows read."""
 
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date, datetime
 
 from ops.cloud import Cloud, remembered
+from ops.rows import plain_rows
+from spec.sources import Source
 from sql.render import name, statement
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Partition:
     rows: int
     bytes: int
@@ -16,11 +18,11 @@ class Partition:
 
 
 @remembered
-def read_partitions(cloud: Cloud, dataset: str, tables: tuple[str, ...]) -> dict[str, dict[str | None, Partition]]:
+def read_partitions(cloud: Cloud, source: Source, tables: tuple[str, ...]) -> dict[str, dict[str | None, Partition]]:
     """Those that have rows, by table and partition ID."""
-    sql = statement("partitions", dataset=name(cloud.stack.project, dataset), tables=list(tables))
+    sql = statement("partitions", dataset=name(cloud.stack.project, source.dataset), tables=list(tables))
     partitions: dict[str, dict[str | None, Partition]] = defaultdict(dict)
-    for table, partition_id, *measures in cloud.query(sql, "partitions"):
+    for table, partition_id, *measures in plain_rows(cloud.query(sql, "partitions")):
         partitions[table][partition_id] = Partition(*measures)
     return partitions
 

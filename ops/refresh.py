@@ -1,15 +1,18 @@
 """`refresh`: the one step that turns Google's tables into ours."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 
-from ops.cloud import Cloud
+from ops.cloud import CLOUD_ERRORS, Cloud, side_by_side
 from ops.findings import Finding, Kind, Severity, could_not_check
 from ops.kinds import handler
-from ops.ledger import Outdated, until_current
+from ops.ledger import Outdated, read_ledgers, until_current
 from ops.outcomes import Loaded
 from spec.sources import Source
+
+_STALE_AFTER = timedelta(minutes=3)
 
 
 @dataclass
@@ -42,9 +45,15 @@ def refresh(
                 break
         return findings
 
-    for source in sources:
+    chosen, read_at = list(sources), None
+    for place, source in enumerate(chosen):
         if result.unfinished:
             break
+        if read_at is None or cloud.clock.now() > read_at + _STALE_AFTER:
+            if read_at:
+                cloud.forget()
+            _read_ahead(cloud, chosen[place:])
+            read_at = cloud.clock.now()
         try:
             result.findings += until_current(cloud, lambda: attempt(source))  # noqa: B023
         except Outdated as error:
@@ -53,3 +62,16 @@ def refresh(
         except Exception as error:  # Even a fault of ours must not stop the other sources.
             result.findings.append(could_not_check(source.name, "refresh", error))
     return result
+
+
+def _read_ahead(cloud: Cloud, sources: list[Source]) -> None:
+    """Transactions take turns at the ledger. But most sources have nothing new, and finding that out need not."""
+
+    def read(source: Source) -> None:
+        with suppress(Exception):  # It fails again in the source's turn, and is reported then.
+            handler(cloud, source).read_ahead()
+
+    if len(running := [source for source in sources if source.is_running]) > 1:
+        with suppress(*CLOUD_ERRORS):
+            read_ledgers(cloud, [source.name for source in running])
+            side_by_side(read, running)

@@ -9,6 +9,7 @@ from sqlglot.errors import ErrorLevel, ParseError, SqlglotError
 
 logging.getLogger("sqlglot").setLevel(logging.ERROR)  # What it cannot read is refused, not warned about.
 
+_NUMERIC = (exp.DataType.Type.DECIMAL, exp.DataType.Type.BIGDECIMAL)
 MACROS = """
 CREATE OR REPLACE MACRO checked_sum(total) AS CASE
   WHEN typeof(total) = 'HUGEINT' AND total NOT BETWEEN -9223372036854775808 AND 9223372036854775807
@@ -49,7 +50,7 @@ def _rewrite(node: exp.Expr) -> None:
             node.set("catalog", None)
             if node.db:
                 node.set("catalog", exp.to_identifier("sandbox"))  # A dataset may share the database's name.
-        case exp.DataType() if node.is_type("decimal", "bigdecimal") and not node.expressions:
+        case exp.DataType() if node.this in _NUMERIC and not node.expressions:
             node.replace(exp.DataType.build("DECIMAL(38, 9)"))
         case exp.Literal() if node.is_number and "." in node.name and "e" not in node.name.lower():
             node.set("this", f"{node.name}e0")  # FLOAT64, where DuckDB would take a DECIMAL.

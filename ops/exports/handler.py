@@ -30,6 +30,9 @@ class ExportHandler:
         waiting = [(it.exported_at.date(), it.created) for it in exports if ledger.exists and not ledger.get(it.name)]
         yield from refresh_behind(self.cloud, self.source.name, waiting)
 
+    def read_ahead(self) -> None:
+        list_exports(self.cloud, self.source)
+
     def refresh(self) -> Iterator[Loaded | Finding]:
         return ExportRefresh(self.cloud, self.source, open_ledger(self.cloud, self.source.name)).run()
 

@@ -14,7 +14,7 @@ from spec.sources import GcsSource
 @remembered
 def gather(cloud: Cloud, source: GcsSource) -> Feed:
     ledger = read_ledger(cloud, source.name)
-    partitions = read_partitions(cloud, source.dataset, (source.table,))[source.table]
+    partitions = read_partitions(cloud, source, (source.table,))[source.table]
     config = find_config(cloud, source)
     runs, now = list_runs(cloud, config) if config else [], cloud.clock.now()
     listed = list_objects(cloud, source.bucket, "updated", prefix=source.path.fixed_start)

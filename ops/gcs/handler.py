@@ -32,6 +32,10 @@ class GcsHandler:
     def check(self) -> Iterator[Finding]:
         return diagnose(self.cloud, gather(self.cloud, self.source))
 
+    def read_ahead(self) -> None:
+        if self.source.write == "append":
+            gather(self.cloud, self.source)
+
     def refresh(self) -> Iterator[Loaded | Finding]:
         """The transfer loads the very table that the view reads, so there is only to note which files it had."""
         source = self.source

@@ -42,6 +42,6 @@ def copy_to_archive(cloud: Cloud, source: LogSource, files: Sequence[LogFile]) -
                 token, _, _ = kept.rewrite(original, token=token, if_generation_match=0)
 
     if files:
-        cloud.forget()
+        cloud.forget(source.name)
     with ThreadPoolExecutor(_COPIES_AT_ONCE) as pool:
         list(pool.map(copy, sorted(files, key=lambda file: file.created)))

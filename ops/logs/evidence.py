@@ -142,7 +142,7 @@ def _first_open_day(source: LogSource, ledger: Ledger, delivered: Iterable[date]
 
 def read_raw_partitions(cloud: Cloud, source: LogSource) -> dict[str, dict[date, Partition]]:
     names = [table.name for table in source.platform.events] + [table.name for table in source.platform.snapshots]
-    partitions = read_partitions(cloud, source.dataset, tuple(map(source.raw_table, names)))
+    partitions = read_partitions(cloud, source, tuple(map(source.raw_table, names)))
     return {name: by_day(partitions[source.raw_table(name)]) for name in names}
 
 

@@ -25,6 +25,9 @@ class LogHandler:
     def check(self) -> Iterator[Finding]:
         return diagnose(self.cloud, gather(self.cloud, self.source))
 
+    def read_ahead(self) -> None:
+        gather(self.cloud, self.source)
+
     def refresh(self) -> Iterator[Loaded | Finding]:
         return LogRefresh(self.cloud, self.source).run()
 

@@ -1,3 +1,3 @@
-SELECT input, day, stamp, row_count, byte_count, shape, files_until, verdict, dates, revision
+SELECT source, input, day, stamp, row_count, byte_count, shape, files_until, verdict, dates, revision
 FROM {{ ledger }}
-WHERE source = {{ source | literal }}
+WHERE {{ one_of("source", sources) }}

@@ -69,8 +69,11 @@ def test_the_scenarios_use_every_template_and_take_every_branch(hear, branches):
 def test_a_branch_that_is_not_taken_is_noticed():
     branches = Branches()
     template = branches.environment.get_template("statements/recent_impressions.sql")
-    template.render(table="t", since=date(2026, 3, 1), source=None)
-    assert branches.untaken == {("statements/recent_impressions.sql:4 #0", True)}
+    template.render(table="t", since=date(2026, 3, 1), sources=["s"], is_own=True)
+    assert branches.untaken == {
+        ("statements/recent_impressions.sql:2 #0", False),
+        ("statements/recent_impressions.sql:6 #1", True),
+    }
 
 
 @pytest.mark.parametrize(
