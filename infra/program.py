@@ -1,6 +1,8 @@
 """Declares a whole environment."""
 
+import gc
 import sys
+from collections.abc import Collection
 from pathlib import Path
 
 import pulumi
@@ -17,7 +19,7 @@ from infra.worker import Worker
 from spec.errors import InputError, refuse
 from spec.stack import Stack
 from spec.stack_file import load_stack
-from sql.catalog import reporting_views
+from sql.catalog import View, reporting_views
 from sql.clients import client_views
 from sql.tables import core_tables
 
@@ -29,14 +31,15 @@ def main(folder: Path) -> None:
         if (project := pulumi.Config("gcp").get("project") or "").strip().lower() != stack.project:
             what = f"the project is {stack.project}, but Pulumi was given {project!r}."
             raise refuse(stack.path.name, what, "adferry reads the stack file alone: leave out --config-file.")
-        declare(stack)
+        gc.disable()  # Pulumi keeps every resource to the end, so collecting frees nothing and doubles the time.
+        declare(stack, reporting_views(stack))
     except InputError as error:
         pulumi.log.error(str(error).removeprefix("error: "))
         sys.exit(1)
 
 
-def declare(stack: Stack) -> None:
-    views = reporting_views(stack)  # First, so that a mistake in a view changes nothing.
+def declare(stack: Stack, views: list[View], without_views_of: Collection[str] = ()) -> None:
+    """Clients' views are most of a large stack, so a reader that has no use for some may leave them out."""
     apis = Apis(stack)
     buckets = BucketAccess(stack, apis)
     sources = Sources(stack, apis, buckets)
@@ -55,7 +58,8 @@ def declare(stack: Stack) -> None:
         theirs = Dataset(stack, stack.client_dataset(name), f"Views for {name}.", apis, holds_data=False)
         reporting.authorize(theirs)
         theirs.grant_readers(client.readers)
-        theirs.views(client_views(stack, client, views), datasets)
+        if name not in without_views_of:
+            theirs.views(client_views(stack, client, views), datasets)
     archived = [source for source in stack.logs() if source.archive]
     operator = Operator(stack, apis, datasets, sources, buckets, Archive(stack, archived, apis) if archived else None)
     code = None

@@ -2,6 +2,8 @@
 
 import asyncio
 import contextvars
+import gc
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import Any
@@ -15,6 +17,7 @@ from sandbox.provider import Kind, kind_of
 from sandbox.store import Record
 from spec.stack import Stack
 from spec.stack_file import SECRETS
+from sql.catalog import View, reporting_views
 
 
 @dataclass(frozen=True)
@@ -96,18 +99,20 @@ def _plain(value: Any) -> Any:
     return [_plain(item) for item in value] if isinstance(value, list) else value
 
 
-def declare(stack: Stack) -> Declaration:
-    recorder = _Recorder()
+def declare(stack: Stack, views: list[View] | None = None, without_views_of: Collection[str] = ()) -> Declaration:
+    recorder, reporting = _Recorder(), reporting_views(stack) if views is None else views
 
     async def run() -> None:
         pulumi.runtime.set_mocks(recorder.mocks, "adferry", stack.name, preview=False, monitor=recorder)
         settings.set_root_resource(None)  # type: ignore[arg-type]  # The program's own takes the mocks' place.
         pulumi.runtime.set_all_config({f"adferry:{name}": "withheld" for name in SECRETS})
-        await run_in_stack(lambda: program.declare(stack))
+        await run_in_stack(lambda: program.declare(stack, reporting, without_views_of))
 
+    gc.disable()  # As the program's own entry point does.
     try:
         contextvars.Context().run(asyncio.run, run())
     finally:
+        gc.enable()
         for loop in recorder.loops:  # The mocks open one in each thread. Collecting it can print a traceback.
             loop.close()
     return recorder.declaration

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import date, datetime
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +48,7 @@ def in_partitions(days: Iterable[date]) -> str:
     return one_of("_PARTITIONTIME", map(start_of, days))
 
 
+@lru_cache(maxsize=4096)  # Each client's views name the same columns.
 def name(*parts: str) -> str:
     return f"`{'.'.join(map(_escape, parts))}`"
 

@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 from adferry.plan.change import Change, Risk, Subject
 from adferry.plan.compare import compare
 from adferry.plan.report import Report, markdown
-from adferry.plan.side import Side
+from adferry.plan.side import Side, Version
 from sandbox.declaration import Declaration, Declared
 from sandbox.provider import Kind
 from tests.exports import YOUTUBE
@@ -376,6 +376,18 @@ def test_an_adopted_transfer_that_names_no_write_mode_appends(world):
     other = adopted(config="projects/1/locations/europe/transferConfigs/other")
     told = said(planned(world, adopted(), other, status=1), "reload")
     assert "transfer sales. Its run history is lost, and the new one appends every file" in told
+
+
+@pytest.mark.parametrize("change", [{"labels": {"team": "media"}}, {"prefix": "new"}, {"timezone": "Asia/Tokyo"}])
+def test_leaving_out_the_clients_that_are_alike_hides_no_change(world, change):
+    old = {"clients": {"globex": GLOBEX}, "worker": {"enabled": False}, "protect": False}
+    world.write_stack(**old)
+    before = Version.of(world.stack)
+    world.write_stack(**old | change)
+    after = Version.of(world.stack)
+    alike = before.clients_alike(after)
+    assert alike == ({"globex"} if "timezone" in change else set())
+    assert compare(before.declared(alike), after.declared(alike)) == compare(before.declared(), after.declared())
 
 
 def test_a_label_takes_one_line(world):

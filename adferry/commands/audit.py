@@ -55,7 +55,7 @@ def _declared(stack: "Stack") -> "Declared":
     from sandbox.store import TRANSFER_AGENT
 
     grants = defaultdict(set)
-    for resource in declare(stack).resources.values():
+    for resource in declare(stack, without_views_of=stack.clients).resources.values():
         inputs = resource.inputs
         # The agent's real address is known only once deployed, and its grant counts as a default.
         if resource.token.endswith(":DatasetAccess") and inputs.get("userByEmail") != TRANSFER_AGENT:

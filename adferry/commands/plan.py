@@ -42,27 +42,29 @@ def plan(
     from adferry.plan.compare import compare, manual_steps
     from adferry.plan.conflicts import conflicts, neighbours
     from adferry.plan.report import Report, markdown, show
-    from adferry.plan.side import Side
+    from adferry.plan.side import Version
 
-    new = Side.of(settings)
+    version = Version.of(settings)
     others, notes = neighbours(settings, against)
-    with nullcontext(Baseline(None)) if against is None else baseline(settings, against) as old:
-        changes = compare(old.side, new)
+    with nullcontext(Baseline(None)) if against is None else baseline(settings, against) as base:
+        alike = version.clients_alike(base.version) if base.version and not rehearse else ()
+        old, new = base.version.declared(alike) if base.version else None, version.declared(alike)
+        changes = compare(old, new)
         if against is None:  # A standing choice, such as to delete loaded files, is a risk only when it is made.
             changes = [replace(it, risk=Risk.NONE) if it.risk.is_serious else it for it in changes]
         compared = "from nothing" if against is None else f"against {against}"
         report = Report(
             f"Plan for {settings.name} in {settings.project}, {compared}",
             [*conflicts(settings, others), *changes],
-            manual_steps(old.side, new, changes),
-            old.notes + notes,
+            manual_steps(old, new, changes),
+            base.notes + notes,
             declared=len(new.declaration.resources) if against is None else None,
         )
         if rehearse:
             from adferry.plan import rehearsal
 
             note("Rehearsing in a sandbox.")
-            report.rehearsal = rehearsal.rehearse(old.side, new, sandbox_folder(sandbox))
+            report.rehearsal = rehearsal.rehearse(old, new, sandbox_folder(sandbox))
     if output == PlanFormat.TABLE:
         show(report)
     elif output == PlanFormat.MARKDOWN:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from adferry.plan.side import Side
+from adferry.plan.side import Version
 from spec.errors import InputError, refuse
 from spec.stack import Stack
 from spec.stack_file import load_stack
@@ -20,7 +20,7 @@ _PROGRAM = ("requirements.txt", "constraints.txt", "__main__.py", "infra", "spec
 
 @dataclass
 class Baseline:
-    side: Side | None
+    version: Version | None
     """None if the environment is new."""
     notes: list[str] = field(default_factory=list)
 
@@ -35,12 +35,12 @@ def baseline(stack: Stack, against: str) -> Iterator[Baseline]:
         else:
             notes = _copy_commit(_Git(stack.path.parent, against), copy)
         try:
-            side = Side.of(load_stack(copy)) if copy.exists() else None
+            version = Version.of(load_stack(copy)) if copy.exists() else None
         except InputError as error:
             places = (it.where.removeprefix(f"{copy.parent}/") for it in error.problems)
             named = (it.replace(copy.name, against) if is_file else f"{against}:{it}" for it in places)
             raise InputError(*(replace(it, where=at) for it, at in zip(error.problems, named, strict=True))) from None
-        yield Baseline(side, notes)
+        yield Baseline(version, notes)
 
 
 def _is_file(against: str) -> bool:

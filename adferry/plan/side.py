@@ -2,12 +2,15 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
 from adferry.plan.change import Subject
 from sandbox.declaration import Declaration, Declared, declare
 from spec.stack import Stack
+from sql.catalog import View, reporting_views
+from sql.clients import client_views
 from sql.tables import core_tables
 
 STACK = Subject("stack")
@@ -41,13 +44,33 @@ def name_of(resource: Declared) -> str:
 
 
 @dataclass
+class Version:
+    """A stack file with its views, both read and found valid."""
+
+    stack: Stack
+    views: list[View]
+
+    @classmethod
+    def of(cls, stack: Stack) -> "Version":
+        return cls(stack, reporting_views(stack))
+
+    def declared(self, without_views_of: Collection[str] = ()) -> "Side":
+        return Side(self.stack, declare(self.stack, self.views, without_views_of))
+
+    def clients_alike(self, other: "Version") -> set[str]:
+        """Those whose views are the same resources in both, and so cannot show in a comparison."""
+        in_both = self.stack.clients.keys() & other.stack.clients.keys()
+        return {name for name in in_both if self._views_of(name) == other._views_of(name)}
+
+    def _views_of(self, client: str) -> object:
+        stack = self.stack
+        return stack.labels, stack.client_dataset(client), client_views(stack, stack.clients[client], self.views)
+
+
+@dataclass
 class Side:
     stack: Stack
     declaration: Declaration
-
-    @classmethod
-    def of(cls, stack: Stack) -> "Side":
-        return cls(stack, declare(stack))
 
     @property
     def manual_steps(self) -> dict[Subject, list[str]]:
