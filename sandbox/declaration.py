@@ -84,7 +84,7 @@ class _Recorder(mocks.MockMonitor):
 
     def RegisterResourceOutputs(self, request: Any) -> Any:
         if "::pulumi:pulumi:Stack::" in request.urn:
-            self.declaration.outputs = rpc.deserialize_properties(request.outputs)
+            self.declaration.outputs = _plain(rpc.deserialize_properties(request.outputs))
         return super().RegisterResourceOutputs(request)
 
 
@@ -94,8 +94,8 @@ def _plain(value: Any) -> Any:
         texts = {name: getattr(asset, "text", "") for name, asset in sorted(value.assets.items())}
         kept = {name: {"text": text} for name, text in texts.items() if name.startswith("Pulumi.")}
         return {"assets": kept, "hash": sha256(repr(texts).encode()).hexdigest()}
-    if isinstance(value, dict):
-        return _plain(value["value"]) if rpc.is_rpc_secret(value) else {key: _plain(it) for key, it in value.items()}
+    if isinstance(value, dict):  # Its keys come off the wire in any order.
+        return _plain(value["value"]) if rpc.is_rpc_secret(value) else {it: _plain(value[it]) for it in sorted(value)}
     return [_plain(item) for item in value] if isinstance(value, list) else value
 
 
@@ -115,4 +115,12 @@ def declare(stack: Stack, views: list[View] | None = None, without_views_of: Col
         gc.enable()
         for loop in recorder.loops:  # The mocks open one in each thread. Collecting it can print a traceback.
             loop.close()
-    return recorder.declaration
+    return Declaration(_in_a_fixed_order(recorder.declaration.resources), recorder.declaration.outputs)
+
+
+def _in_a_fixed_order(resources: dict[str, Declared]) -> dict[str, Declared]:
+    """Threads register them, so one plan would read differently each time."""
+    depths: dict[str, int] = {}
+    for urn, resource in resources.items():
+        depths[urn] = 1 + max((depths.get(it, 0) for it in resource.after), default=0)
+    return dict(sorted(resources.items(), key=lambda item: (depths[item[0]], item[0])))

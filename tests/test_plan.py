@@ -390,6 +390,10 @@ def test_leaving_out_the_clients_that_are_alike_hides_no_change(world, change):
     assert compare(before.declared(alike), after.declared(alike)) == compare(before.declared(), after.declared())
 
 
+def test_one_change_reads_the_same_each_time(world):
+    assert len({planned(world, {}, {"prefix": "new"}, status=1).out for _ in range(2)}) == 1
+
+
 def test_a_label_takes_one_line(world):
     old = {"sources": {}, "alerts": {"email": "a@example.com"}}
     changes = planned(world, old, old | {"labels": {"team": "media"}}).json["changes"]
