@@ -12,7 +12,15 @@ from typing import TYPE_CHECKING, Any, Concatenate, NamedTuple, ParamSpec, Proto
 import google.auth
 import google.cloud.storage as storage
 import requests
-from google.api_core.exceptions import GoogleAPIError, NotFound, ServerError, TooManyRequests, from_http_response
+from google.api_core.exceptions import (
+    BadRequest,
+    GoogleAPIError,
+    InternalServerError,
+    NotFound,
+    ServerError,
+    TooManyRequests,
+    from_http_response,
+)
 from google.api_core.retry import Retry, if_exception_type
 from google.auth.exceptions import GoogleAuthError
 from google.auth.transport.requests import AuthorizedSession
@@ -42,6 +50,10 @@ CLOUD_ERRORS = (GoogleAPIError, GoogleAuthError, OSError)
 Command = Callable[..., str]
 """Such as Cloud.command."""
 AskAboutEach = Callable[["Cloud", list[str]], dict[str, Answer]]
+
+
+class OverTheCap(BadRequest):
+    """The query would bill more than it may. Less work at a time can get through."""
 
 
 class Clock(Protocol):
@@ -128,11 +140,20 @@ class Cloud:
 
         return RETRY(attempt)()
 
+    def labels(self, purpose: str) -> dict[str, str]:
+        """For a job, so that the bill says what it was for."""
+        return {"adferry": purpose, "adferry-stack": self.stack.prefix}
+
     def query(self, sql: str, purpose: str, most_bytes: int | None = None) -> RowIterator:
-        config = bigquery.QueryJobConfig(labels={"adferry": purpose, "adferry-stack": self.stack.prefix})
+        config = bigquery.QueryJobConfig(labels=self.labels(purpose))
         config.maximum_bytes_billed = most_bytes or self.stack.max_query_gb * 10**9
         job = self.bigquery.query(sql, job_config=config, timeout=120)
-        rows = job.result()
+        try:
+            rows = job.result()
+        except InternalServerError as error:  # The client's class for any reason that it does not know.
+            if (job.error_result or {}).get("reason") == "bytesBilledLimitExceeded":
+                raise OverTheCap(reason(error)) from None
+            raise
         self.costs.append(Cost(job.total_bytes_processed or 0, job.total_bytes_billed or 0))
         return rows
 
@@ -246,7 +267,7 @@ def reason(error: BaseException) -> str:
 def advice(error: BaseException) -> str:
     if isinstance(error, GoogleAuthError):
         return "Sign in with gcloud auth application-default login, or use --sandbox DIR."
-    if "limit for bytes billed" in reason(error):
+    if isinstance(error, OverTheCap):
         return "If that is expected, raise adferry:max_query_gb."
     if isinstance(error, NotFound):
         return "Check the name in the stack file, and that pulumi up has run since it last changed."

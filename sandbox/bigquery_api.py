@@ -60,6 +60,7 @@ class BigQueryApi:
                 }
         except GoogleAPICallError as error:
             failure = {"reason": REASONS[int(error.code or 400)], "message": error.message}
+            failure.update(*error.errors)
             job["status"] |= {"errorResult": failure, "errors": [failure]}
         self.jobs[reference["jobId"]] = job, outcome
         return job

@@ -72,7 +72,8 @@ class Queries:
         outcome.scans += read
         outcome.bytes_billed += billed(read)
         if most_bytes is not None and outcome.bytes_billed > most_bytes:
-            raise BadRequest(f"Query exceeded limit for bytes billed: {most_bytes}.")
+            why = {"reason": "bytesBilledLimitExceeded"}
+            raise BadRequest(f"Query exceeded limit for bytes billed: {most_bytes}.", errors=[why])
         written = target(tree)
         table = self.warehouse.table(written.db, written.name) if written and written.db else None
         with self.warehouse.changing(table) if table else nullcontext():

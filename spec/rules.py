@@ -10,6 +10,8 @@ from spec.sources import PLATFORMS
 from spec.stack import Stack
 from spec.values import Breach, Mistake
 
+MAX_ZONE_LIST_CHARACTERS = 200_000  # A load lists them up to four times, and a query may have 1,024K.
+
 
 def breaches(stack: Stack) -> Iterator[Breach]:
     for source in stack.sources.values():
@@ -20,6 +22,7 @@ def breaches(stack: Stack) -> Iterator[Breach]:
     yield from _shared_datasets(stack)
     yield from shared_state(stack)
     yield from _shared_advertisers(stack)
+    yield from _long_zone_lists(stack)
     yield from _adoptions(stack)
 
 
@@ -72,6 +75,16 @@ def _shared_advertisers(stack: Stack) -> Iterator[Breach]:
         for reader in sorted(set(client.readers) & set(stack.readers)):
             what = f"has {reader}, who as a reader of the stack sees every client and its cost."
             yield ("clients", name, "readers"), Mistake(what, "Remove it from one of the two lists.")
+
+
+def _long_zone_lists(stack: Stack) -> Iterator[Breach]:
+    for platform in PLATFORMS:
+        for zone in sorted({stack.zone(source) for source in stack.logs(platform)}):
+            elsewhere = [it for it in stack.clients.values() if it.timezone not in (None, zone)]
+            ids = {id for it in elsewhere for id in (*it.ids(platform.name), *it.floodlight_configurations)}
+            if sum(len(f"'{id}', ") for id in ids) > MAX_ZONE_LIST_CHARACTERS:
+                what = f"has {len(ids):,} {platform.title} advertisers outside {zone}, too many for one query to list."
+                yield ("clients",), Mistake(what, "Set the timezone that most clients have, or split the stack.")
 
 
 def _adoptions(stack: Stack) -> Iterator[Breach]:

@@ -99,7 +99,7 @@ class Stack(Model, frozen=True):
     archive_bucket: Bucket | None = None
     """The bucket to make for sources with `archive: true`. By default one named after the project."""
     max_query_gb: int = Field(2000, ge=1, le=10**9)
-    """The most that one of adferry's own queries may bill. BigQuery refuses a larger one, at no charge."""
+    """The most that one of adferry's own queries may bill. `refresh` then tries fewer days at a time."""
     worker: Worker = Field(default_factory=Worker)
     """The function that refreshes, checks and heals on a schedule."""
     alerts: Alerts = Field(default_factory=Alerts)

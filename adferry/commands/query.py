@@ -26,22 +26,19 @@ def query(
 
 
 def run_query(cloud: "Cloud", sql: str, output: Format, most_bytes: int | None = None) -> None:
-    from google.api_core.exceptions import BadRequest, InternalServerError, NotFound
+    from google.api_core.exceptions import BadRequest, NotFound
 
-    from ops.cloud import reason
+    from ops.cloud import OverTheCap, reason
 
     if not sql.strip():
         raise refuse("query", "it is empty.", "Give a GoogleSQL statement, in quotes.")
     try:
         rows = cloud.query(sql, "query", most_bytes)
-    except (BadRequest, NotFound, InternalServerError) as error:
-        if "limit for bytes billed" in (said := reason(error)):
-            raise refuse("query", f"{said}.", "Filter on date, or raise --max-gb.") from None
-        if isinstance(error, InternalServerError):
-            raise
-        raise refuse(
-            "query", f"{said}.", f"Correct the SQL. The views are in {cloud.stack.reporting_dataset}."
-        ) from None
+    except OverTheCap as error:
+        raise refuse("query", f"{reason(error)}.", "Filter on date, or raise --max-gb.") from None
+    except (BadRequest, NotFound) as error:
+        fix = f"Correct the SQL. The views are in {cloud.stack.reporting_dataset}."
+        raise refuse("query", f"{reason(error)}.", fix) from None
     names = [column.name for column in rows.schema]
     names = [f"{name}_{earlier}" if (earlier := names[:at].count(name)) else name for at, name in enumerate(names)]
     show_rows(output, names, (dict(zip(names, row, strict=True)) for row in rows))

@@ -1,0 +1,58 @@
+"""What must hold however many sources and clients a stack has."""
+
+from collections import Counter
+
+import pytest
+
+from sandbox import queries
+from spec.errors import InputError
+from tests.world import AGENCY
+
+
+@pytest.mark.parametrize("command", ["check", "refresh"])
+def test_a_table_that_sources_share_is_read_once(world, monkeypatch, command):
+    world.write_stack(sources={f"feed{n}": AGENCY | {"id": str(n + 1)} for n in range(3)})
+    world.up("03-01")
+    for number in range(3):
+        world.deliver_day("03-01", prefix=f"dbm_partner{number + 1}")
+    world.advance("03-02 12:00")
+    assert len(world.refresh()["loaded"]) == 3
+    read, scans = Counter(), queries.scans
+
+    def counted(*arguments):
+        found = list(scans(*arguments))
+        read.update(scan.table for scan in found if scan.table.startswith("ads_core"))
+        return found
+
+    monkeypatch.setattr(queries, "scans", counted)
+    world.run(command)
+    assert read["ads_core.ledger"] == 1 and set(read.values()) == {1}
+
+
+def test_days_that_together_are_over_the_byte_cap_are_loaded_a_few_at_a_time(world, monkeypatch):
+    world.write_stack(max_query_gb=1)
+    world.up("03-01")
+    world.deliver_days("03-01", "03-04")
+    world.advance("03-05 12:00")
+    refusals = []
+
+    def billed(scans):  # As if each raw day were some hundreds of MB, and nothing else cost anything.
+        size = 2 * 10**5 * sum(scan.bytes for scan in scans if ".p_" in scan.table)
+        refusals.append(size > 10**9)
+        return size
+
+    monkeypatch.setattr(queries, "billed", billed)
+    world.refresh()
+    assert any(refusals) and list(world.impressions().values()) == [24] * 4
+
+
+def test_more_advertisers_in_other_zones_than_a_query_can_list_are_refused(world):
+    def clients(zone):
+        ids = [[str(10**18 + 2000 * client + n) for n in range(2000)] for client in range(5)]
+        return {f"c{at}": {"advertisers": {"dv360": own}, "timezone": zone} for at, own in enumerate(ids)}
+
+    world.write_stack(clients=clients("Asia/Tokyo"), timezone="Asia/Tokyo")
+    assert len(world.stack.clients) == 5
+    world.write_stack(clients=clients("Asia/Tokyo"))
+    with pytest.raises(InputError, match="has 10,000 .* advertisers outside UTC"):
+        _ = world.stack
