@@ -109,9 +109,11 @@ def open_ledger(cloud: Cloud, source: str, platform: Platform | None = None) -> 
     return replace(ledger, revision=0) if cloud.only_validates else read_ledger(cloud, source)
 
 
-def until_current(cloud: Cloud, plan_and_commit: Callable[[], Value]) -> Value:
+def until_current(cloud: Cloud, plan_and_commit: Callable[[], Value], deadline: datetime | None = None) -> Value:
     """Starts again whenever another transaction got in first."""
     for pause in _PAUSES:
+        if deadline and cloud.clock.now() >= deadline:
+            break
         with suppress(Outdated):
             return plan_and_commit()
         cloud.sleep(pause * uniform(0.5, 1.5))

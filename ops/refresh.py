@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import partial
 
 from ops.cloud import CLOUD_ERRORS, Cloud, side_by_side
 from ops.findings import Finding, Kind, Severity, could_not_check
@@ -47,6 +48,8 @@ def refresh(
 
     chosen, read_at = list(sources), None
     for place, source in enumerate(chosen):
+        if deadline and place and not result.unfinished and cloud.clock.now() >= deadline:
+            result.unfinished = chosen[place - 1].name  # The next refresh starts after that one.
         if result.unfinished:
             break
         if read_at is None or cloud.clock.now() > read_at + _STALE_AFTER:
@@ -55,7 +58,7 @@ def refresh(
             _read_ahead(cloud, chosen[place:])
             read_at = cloud.clock.now()
         try:
-            result.findings += until_current(cloud, lambda: attempt(source))  # noqa: B023
+            result.findings += until_current(cloud, partial(attempt, source), deadline)
         except Outdated as error:
             fix = f"Run {cloud.command('refresh')}"
             result.findings.append(Finding(Kind.REFRESH_FAILED, Severity.WARN, source.name, f"{error.message}.", fix))

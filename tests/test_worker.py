@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 
 from ops.findings import Finding, Kind, Severity
+from ops.ledger import Outdated
 from ops.state import Busy, Lease
 from ops.worker import daily, tick
 from sandbox.faults import Fault
@@ -175,3 +176,28 @@ def test_a_daily_job_runs_once_a_day_and_its_findings_stand_until_the_next(world
     assert world.problems() == [("lost",)]
     assert incidents(world, "03-02 19:00") == [("lost", False)]
     assert calls == [1, 2]
+
+
+def test_a_tick_that_overran_leaves_the_alerts_to_the_one_that_took_over(world, monkeypatch):
+    def overrun(cloud):
+        cloud.sleep(31 * 60)
+        assert Lease(cloud, "worker", timedelta(minutes=30)).take()
+        return []
+
+    monkeypatch.setattr(daily, "DAILY_JOBS", [overrun])
+    monkeypatch.setattr(tick, "publish", lambda *_: pytest.fail("It published."))
+    world.up("03-01 09:00")
+    with world.opened() as box, pytest.raises(Busy):
+        tick.tick(box.cloud(world.stack))
+
+
+def test_a_tick_ends_in_time_though_another_refresh_keeps_getting_in_first(world, monkeypatch):
+    def overtaken(*_):
+        raise Outdated("Another refresh")
+
+    monkeypatch.setattr("ops.logs.handler.LogHandler.refresh", overtaken)
+    world.write_stack(sources={f"feed{n}": AGENCY | {"id": str(n + 1)} for n in range(8)}, worker={"heal": False})
+    world.up("03-01")
+    with world.opened() as box:
+        tick.tick(box.cloud(world.stack))
+        assert box.now() < at("03-01 00:16")

@@ -18,7 +18,7 @@ from ops.worker.memory import HEALABLE, DailyRun, Memory, Series
 from ops.worker.metrics import publish
 from spec.sources import Source
 
-# The function is stopped after 30 minutes. Whatever is left over waits for the next tick.
+# A call to the function ends after 30 minutes, though its code may run on. What is left waits for the next tick.
 _REFRESH_FOR, _HEAL_UNTIL, _START_DAILY_UNTIL, _LEASE = (timedelta(minutes=it) for it in (12, 19, 22, 30))
 _DAILY_FROM_HOUR = 8
 """In UTC, after the default schedules have loaded yesterday."""
@@ -33,7 +33,7 @@ class Tick:
 def tick(cloud: Cloud) -> Tick:
     """Raises Busy if another tick is at work."""
     began = cloud.clock.now()
-    with Lease(cloud, "worker", _LEASE).held():
+    with Lease(cloud, "worker", _LEASE).held() as lease:
         cloud.forget()
         memory = Memory.read(cloud)
         sources = _starting_at(list(cloud.stack.sources.values()), memory.resume_with)
@@ -53,6 +53,7 @@ def tick(cloud: Cloud) -> Tick:
         forget_healed(memory, findings, unchecked, began)
         counts = _series(findings, beyond_help, unchecked, memory)
         memory.unchecked = sorted(unchecked)
+        lease.renew()  # A tick that overran must not undo what the next one has published.
         publish(cloud, counts, memory)
     return Tick(len(refreshed.loaded), findings)
 
