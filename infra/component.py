@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from pulumi import ComponentResource, Resource, ResourceOptions
+from pulumi import ComponentResource, Input, Resource, ResourceOptions
 
 from spec.sources import Source
 from spec.stack import Stack
@@ -14,7 +14,7 @@ class Component(ComponentResource):
         super().__init__(f"adferry:index:{type(self).__name__}", name, None, ResourceOptions(parent=parent))
         self.stack = stack
 
-    def child(self, *after: Resource, **options: Any) -> ResourceOptions:
+    def child(self, *after: Input[Resource], **options: Any) -> ResourceOptions:
         return ResourceOptions(parent=self, depends_on=list(after), **options)
 
     def labels(self, sources: Iterable[Source] = ()) -> dict[str, str]:

@@ -13,6 +13,8 @@ from infra.sources import Sources
 from spec.reconcile import split_path
 from spec.stack import Stack
 
+_TO_LOAD = ("objectViewer", "legacyBucketReader")  # A load job needs storage.buckets.get too.
+
 
 class Operator(Component):
     def __init__(
@@ -39,12 +41,13 @@ class Operator(Component):
         ]
         for feed in stack.file_feeds():
             if feed.grant_bucket_access:
-                self.ready.append(buckets.grant(feed.bucket, "objectViewer", self.email, self.account))
+                needed = _TO_LOAD if feed.path.grain else ("objectViewer",)
+                self.ready += [buckets.grant(feed.bucket, role, self.email, self.account) for role in needed]
         for settings in (source.reconcile for source in stack.logs()):
             if settings.reports and settings.grant_bucket_access:
                 bucket = split_path(settings.reports)[0]
                 self.ready.append(buckets.grant(bucket, "objectViewer", self.email, self.account))
-        for role in ("objectCreator", "objectViewer") if archive else ():  # It cannot delete or overwrite.
+        for role in ("objectCreator", *_TO_LOAD) if archive else ():  # It cannot delete or overwrite.
             assert archive
             self.ready.append(buckets.grant(stack.archive, role, self.email, self.account, archive.bucket))
         if stack.transfers():

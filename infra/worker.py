@@ -1,6 +1,9 @@
 """The Cloud Run function that refreshes, checks and heals, and the job that calls it."""
 
-from pulumi import AssetArchive, Resource, StringAsset
+from asyncio import gather, sleep
+from datetime import UTC, datetime, timedelta
+
+from pulumi import AssetArchive, Output, Resource, StringAsset, runtime
 from pulumi_gcp import cloudfunctionsv2, cloudrun, cloudscheduler, storage
 
 from infra.buckets import BucketAccess, private_bucket
@@ -12,6 +15,16 @@ from spec.stack import Stack
 
 _LONGEST_TICK_SECONDS = 1800  # The most that Scheduler waits for.
 _BUILD_BUCKETS = ("gcf-v2-sources-", "gcf-v2-uploads-", "run-sources-")
+_GRANTS_TAKE_SECONDS = 90
+_FIRST_DEPLOYMENT = timedelta(minutes=20)
+
+
+async def _once_in_effect(grants: list[Resource], code: storage.Bucket) -> Resource:
+    """A build that starts right after its account's grants is refused. Only a new bucket means new grants."""
+    made, *_ = await gather(code.time_created.future(), *(grant.urn.future() for grant in grants))
+    if made and not runtime.is_dry_run() and datetime.fromisoformat(made) > datetime.now(UTC) - _FIRST_DEPLOYMENT:
+        await sleep(_GRANTS_TAKE_SECONDS)
+    return code
 
 
 class Worker(Component):
@@ -60,6 +73,7 @@ class Worker(Component):
             opts=self.child(
                 *(apis[api] for api in ("artifactregistry", "cloudbuild", "cloudfunctions", "logging", "run")),
                 *may_build,
+                Output.from_input(_once_in_effect(may_build, code)),
                 *operator.ready,
                 *after,
             ),

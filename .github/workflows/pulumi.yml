@@ -13,7 +13,7 @@ env:
 jobs:
   pulumi:
     runs-on: ubuntu-24.04
-    timeout-minutes: 120
+    timeout-minutes: 360
     environment: ${{ inputs.task == 'deploy' && inputs.stack || '' }}
     steps:
       - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
@@ -64,7 +64,7 @@ jobs:
             drift) pulumi preview "${options[@]}" --expect-no-changes ;;
             deploy)
               pulumi preview "${options[@]}"
-              pulumi up "${options[@]}" --yes --skip-preview
+              pulumi up "${options[@]}" --yes --skip-preview --parallel 8 # BigQuery makes 10 views a second.
               ;;
             *) exit 2 ;;
           esac
