@@ -1,9 +1,7 @@
 """What the benchmarks share: a scratch sandbox, scaled bytes, and the timing of whole processes."""
 
-import os
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -24,6 +22,11 @@ from spec.stack_file import load_stack
 
 START = date(2025, 6, 1)
 ADFERRY = str(Path(sys.executable).with_name("adferry"))
+# A process of its own, since a child's peak memory starts from its parent's.
+_MEASURE = """import resource, subprocess, sys, time
+began = time.perf_counter()
+ended = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+print(ended, time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
 @dataclass(frozen=True)
@@ -71,15 +74,11 @@ def gigabytes(count: float) -> str:
 
 def process(*command: object, folder: Path | None = None, status: tuple[int, ...] = (0,)) -> tuple[float, float]:
     """Its wall seconds, and its peak memory in GB."""
-    began = time.perf_counter()
-    with subprocess.Popen(
-        list(map(str, command)), cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    ) as child:
-        _, ended, usage = os.wait4(child.pid, 0)
-        child.returncode = os.waitstatus_to_exitcode(ended)
-    if child.returncode not in status:
-        raise RuntimeError(f"{command} exited {child.returncode}")
-    return time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e9
+    measured = subprocess.check_output([sys.executable, "-c", _MEASURE, *map(str, command)], cwd=folder)
+    ended, seconds, peak = map(float, measured.split())
+    if ended not in status:
+        raise RuntimeError(f"{command} exited {ended:.0f}")
+    return seconds, peak / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
 
 
 def median_seconds(*command: object, times: int = 11, **options: Any) -> float:

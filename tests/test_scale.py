@@ -54,5 +54,5 @@ def test_more_advertisers_in_other_zones_than_a_query_can_list_are_refused(world
     world.write_stack(clients=clients("Asia/Tokyo"), timezone="Asia/Tokyo")
     assert len(world.stack.clients) == 5
     world.write_stack(clients=clients("Asia/Tokyo"))
-    with pytest.raises(InputError, match="has 10,000 .* advertisers outside UTC"):
+    with pytest.raises(InputError, match=r"has 10,000 .* advertisers outside UTC"):
         _ = world.stack

@@ -26,6 +26,9 @@ class _Echo(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(json.dumps({"data": {"ciphertext": text, "plaintext": text}}).encode())
 
+    def log_message(self, *_):
+        pass
+
 
 @contextmanager
 def _key_service():
@@ -72,13 +75,14 @@ class Deployment(World):
         yield document["config"]
         self.stack_file.write_text(yaml.safe_dump(document, sort_keys=False))
 
-    def pulumi(self, *words, succeeds=True, stack="test"):
+    def pulumi(self, *words, succeeds=True, stack="test", **limits):
         with self.opened() as box, stand_in_provider.serving(box.provider) as port, _key_service() as keys:
             done = tools.run(
                 "pulumi",
                 *words,
                 *("--stack", stack, "--non-interactive", "--color", "never"),
                 folder=self.folder,
+                **limits,
                 STAND_IN_PORT=str(port),
                 PULUMI_BACKEND_URL=(self.folder / ".state").as_uri(),
                 VAULT_SERVER_URL=keys,

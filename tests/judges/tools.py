@@ -18,7 +18,7 @@ def require(program):
     return path
 
 
-def run(program, *words, folder, **variables):
+def run(program, *words, folder, minutes=10, **variables):
     """Runs a judge with a home and an environment of its own, so it finds nobody's credentials or settings."""
     home = folder / ".home"
     home.mkdir(exist_ok=True)
@@ -30,5 +30,5 @@ def run(program, *words, folder, **variables):
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
-        timeout=600,
+        timeout=60 * minutes,
     )
