@@ -11,6 +11,7 @@ from unittest.mock import patch
 from benchmarks.common import START, Figure, deployed, dv360
 from ops.backfill import backfill
 from ops.check import check
+from ops.cloud import CALLS_AT_ONCE
 from ops.kinds import handler
 from ops.refresh import refresh
 from sandbox import queries
@@ -45,10 +46,9 @@ def slow_check() -> Iterator[Figure]:
         deliver(box, stack, days_from(START + 31 * DAY, START + 90 * DAY))
         box.advance(start_of(START) + 90 * DAY + 12 * HOUR)
         refresh(box.cloud(stack), stack.select(()))
-        answer, scans, scanned, seconds, calls = box.switchboard.call, queries.scans, set(), {}, []
+        answer, scans, scanned, seconds = box.switchboard.call, queries.scans, set(), {}
 
         def slowly(name: str, work: Any) -> Any:
-            calls.append(name)
             time.sleep(LATENCY)
             return answer(name, work)
 
@@ -57,11 +57,14 @@ def slow_check() -> Iterator[Figure]:
             scanned.update(scan.table for scan in found)
             return found
 
-        for side in ("ours", "loop"):
-            with patch.object(box.switchboard, "call", slowly), patch.object(queries, "scans", noted):
-                began, cloud = time.perf_counter(), box.cloud(stack)
-                groups = [stack.select(())] if side == "ours" else [[source] for source in stack.select(())]
-                findings = [finding for group in groups for finding in check(cloud, group)]
+        for side, at_once in {"ours": CALLS_AT_ONCE, "loop": 1}.items():
+            with (
+                patch.object(box.switchboard, "call", slowly),
+                patch.object(queries, "scans", noted),
+                patch("ops.cloud.CALLS_AT_ONCE", at_once),
+            ):
+                began = time.perf_counter()
+                findings = check(box.cloud(stack), stack.select(()))
                 seconds[side] = time.perf_counter() - began
             if any(it.severity != "info" for it in findings) or any("_log_" in it or ".p_" in it for it in scanned):
                 raise RuntimeError((findings[:3], scanned))

@@ -4,11 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 from typing import Any
 
 from google.api_core.exceptions import Forbidden
 
-from ops.cloud import Cloud, reason
+from ops.cloud import Cloud, reason, side_by_side
 from ops.inventory import Grant, Search, Transfer, dataset_names, find_transfers, principal, read_dataset, read_transfer
 from spec.adoption import same_location
 from spec.sources import TransferSource
@@ -53,19 +55,22 @@ def audit(cloud: Cloud, declared: Declared, address: str | None = None) -> tuple
     except Forbidden as error:
         rows.append(_unchecked("project", stack.project, error))
     judge = Judge(stack, declared, number)
-    for name in sorted({*judge.datasets, *(dataset_names(cloud) if address else ())}):
-        try:
-            if dataset := read_dataset(cloud, name):
-                rows += judge.dataset(name, dataset.grants)
-            else:
-                rows.append(Access("dataset", name, "", "", "missing", "It does not exist. Run pulumi up."))
-        except Forbidden as error:
-            rows.append(_unchecked("dataset", name, error))
+    names = sorted({*judge.datasets, *(dataset_names(cloud) if address else ())})
+    rows += chain(*side_by_side(partial(_audit_dataset, cloud, judge), names))
     rows += judge.project(policy, every_role=bool(address))
     if address:
         rows = [row for row in rows if row.status == "unchecked" or covers(row.principal, address)]
         rows += _mentions(stack.model_dump(by_alias=True), (), address, stack.path.name)
     return rows, search
+
+
+def _audit_dataset(cloud: Cloud, judge: "Judge", name: str) -> list[Access]:
+    try:
+        if dataset := read_dataset(cloud, name):
+            return list(judge.dataset(name, dataset.grants))
+    except Forbidden as error:
+        return [_unchecked("dataset", name, error)]
+    return [Access("dataset", name, "", "", "missing", "It does not exist. Run pulumi up.")]
 
 
 def datasets_of(stack: Stack) -> set[str]:

@@ -1,14 +1,18 @@
 """`doctor`: tests on a real project what cannot be tested offline. It changes nothing."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 
 from google.api_core.exceptions import NotFound
 
-from ops.cloud import CLOUD_ERRORS, RETRY, Cloud, advice, reason
+from ops.advertisers import read_impressions
+from ops.cloud import CLOUD_ERRORS, RETRY, Cloud, advice, reason, side_by_side
 from ops.dry_run import dry_run
 from ops.findings import listed
 from ops.kinds import handler
+from ops.ledger import read_ledgers
 from ops.outcomes import Probe, Verdict
 from ops.run_errors import explain
 from ops.runs import find_config, list_runs, run_errors
@@ -36,7 +40,7 @@ _TO_DEPLOY = (
 )
 
 
-def examine(cloud: Cloud, sources: list[Source]) -> Iterator[Probe]:
+def examine(cloud: Cloud, sources: list[Source]) -> list[Probe]:
     """What cannot be tested before the first deployment is marked as skipped, never as passed."""
     try:
         tables = cloud.list_tables(cloud.stack.reporting_dataset)
@@ -48,22 +52,27 @@ def examine(cloud: Cloud, sources: list[Source]) -> Iterator[Probe]:
         "permissions": _permissions(cloud, bool(views)),
         "views": _views(cloud, views),
     }
+    validating = cloud.validating()
+    with suppress(*CLOUD_ERRORS):  # Then each source asks for itself, and says what failed.
+        read_ledgers(validating, names := [source.name for source in sources])
+        read_impressions(validating, names)
     for source in sources:
         if isinstance(source, TransferSource):
             groups[f"{source.name}: connector"] = _connector(cloud, source, bool(views))
             groups[f"{source.name}: its account"] = _last_run(cloud, source, bool(views))
-        groups[source.name] = handler(cloud.validating(), source).examine()
-    for subject, probes in groups.items():
-        try:
-            for probe in probes:
-                yield replace(probe, subject=f"{subject}: {probe.subject}" if probe.subject else subject)
-        except CLOUD_ERRORS as error:
-            if isinstance(error, NotFound) and not views and "bucket" not in reason(error):
-                yield Probe(
-                    f"{subject}: tables", Verdict.SKIPPED, "not deployed yet", "Run this again after pulumi up."
-                )
-            else:
-                yield Probe(subject, Verdict.FAILED, reason(error), advice(error))
+        groups[source.name] = handler(validating, source).examine()
+    return list(chain(*side_by_side(lambda it: list(_probed(it, groups[it], bool(views))), list(groups))))
+
+
+def _probed(subject: str, probes: Iterator[Probe], is_deployed: bool) -> Iterator[Probe]:
+    try:
+        for probe in probes:
+            yield replace(probe, subject=f"{subject}: {probe.subject}" if probe.subject else subject)
+    except CLOUD_ERRORS as error:
+        if isinstance(error, NotFound) and not is_deployed and "bucket" not in reason(error):
+            yield Probe(f"{subject}: tables", Verdict.SKIPPED, "not deployed yet", "Run this again after pulumi up.")
+        else:
+            yield Probe(subject, Verdict.FAILED, reason(error), advice(error))
 
 
 def _apis(cloud: Cloud, is_deployed: bool) -> Iterator[Probe]:
