@@ -1,3 +1,19 @@
-from adferry.cli import main
+"""The command as a process of its own, which can skip work that a library could not."""
 
-main()
+import gc
+import os
+
+
+def run() -> None:
+    gc.set_threshold(50_000)  # What a command reads, it keeps, so looking for garbage in it is wasted.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # Finding them reads every installed package's metadata.
+    from adferry.cli import main
+
+    try:
+        main()
+    finally:
+        gc.freeze()  # The system frees it all at once.
+
+
+if __name__ == "__main__":
+    run()

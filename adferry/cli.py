@@ -1,6 +1,5 @@
 """The adferry command."""
 
-import gc
 import os
 import sys
 from io import TextIOWrapper
@@ -60,7 +59,6 @@ app.add_typer(sandbox.app, name="sandbox")
 
 
 def main(arguments: list[str] | None = None) -> None:
-    gc.set_threshold(50_000)  # What a command reads, it keeps. Looking for garbage in it took a fifth of the time.
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Names are in any script, whatever the locale.
     try:

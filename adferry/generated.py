@@ -24,6 +24,13 @@ def stack_schema() -> str:
                 return {"anyOf": [inner, inner["items"]]}
             return inner
 
+        def model_schema(self, schema: Any) -> Json:
+            described = super().model_schema(schema)
+            for key, meaning in schema["cls"].meanings().items():
+                if meaning and key in described["properties"]:
+                    described["properties"][key]["description"] = meaning
+            return described
+
         def field_title_should_be_set(self, schema: Any) -> bool:
             return False
 

@@ -7,13 +7,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal, get_args, get_origin
 
-from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from spec.clients import Client
 from spec.sources import SOURCE_TYPES, Source
 from spec.stack import Stack
 from spec.stack_file import CONFIG_KEYS, keys_of, load_stack
+from spec.values import Model
 from sql.catalog import reporting_views, source_type_of
 from sql.clients import client_views
 
@@ -42,7 +42,7 @@ def _default(field: FieldInfo) -> str:
     if field.is_required():
         return "required"
     value = field.default
-    if field.default_factory or value in (None, "", ()) or isinstance(value, BaseModel):
+    if field.default_factory or value in (None, "", ()) or isinstance(value, Model):
         return ""
     return f"`{value if isinstance(value, str) else json.dumps(value, default=str)}`"
 
@@ -54,16 +54,20 @@ def _parts(annotation: Any, path: str = "") -> Iterator[tuple[Any, str]]:
         yield from _parts(argument, path + {dict: ".NAME", tuple: "[]"}.get(get_origin(annotation), ""))
 
 
-def _key_rows(keys: dict[str, FieldInfo], parent: str = "") -> Iterator[str]:
-    for key, field in keys.items():
-        meaning, parts = field.description or "", list(_parts(field.annotation))
+def _keys(model: type[Model]) -> dict[str, tuple[FieldInfo, str]]:
+    return {key: (keys_of(model)[key], meaning) for key, meaning in model.meanings().items()}
+
+
+def _key_rows(keys: dict[str, tuple[FieldInfo, str]], parent: str = "") -> Iterator[str]:
+    for key, (field, meaning) in keys.items():
+        parts = list(_parts(field.annotation))
         choices = [f"`{it}`" for part, _ in parts if get_origin(part) is Literal for it in get_args(part)]
         if not all(choice in meaning + _default(field) for choice in choices):
             meaning += f" Takes {', '.join(choices)}."
         yield _row(f"`{parent}{key}`", _default(field), meaning)
         for part, path in parts:
-            if isinstance(part, type) and issubclass(part, BaseModel) and part is not Source:
-                yield from _key_rows(keys_of(part), f"{parent}{key}{path}.")
+            if isinstance(part, type) and issubclass(part, Model) and part is not Source:
+                yield from _key_rows(_keys(part), f"{parent}{key}{path}.")
 
 
 def stack_file_page() -> Iterator[str]:
@@ -71,11 +75,11 @@ def stack_file_page() -> Iterator[str]:
     yield "Every key under `config:` in `Pulumi.<stack>.yaml`. A dot means nesting, and `NAME` is a name that you give."
     yield "See [sources](sources.md) and [clients](clients.md) for examples."
     sections = {
-        "The stack": {CONFIG_KEYS[name]: field for name, field in Stack.model_fields.items()},
-        "Every source, under `adferry:sources.NAME`": keys_of(Source),
+        "The stack": {CONFIG_KEYS[name]: it for name, it in _keys(Stack).items()},
+        "Every source, under `adferry:sources.NAME`": _keys(Source),
     }
     for kind, model in SOURCE_TYPES.items():
-        sections[f"`type: {kind}`"] = {key: it for key, it in keys_of(model).items() if key not in Source.model_fields}
+        sections[f"`type: {kind}`"] = {key: it for key, it in _keys(model).items() if key not in Source.model_fields}
     for title, keys in sections.items():
         yield from ("", f"## {title}", *_table("Key", "Default", "Meaning"), *_key_rows(keys))
 

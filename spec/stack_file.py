@@ -6,7 +6,7 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any, get_args
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
@@ -14,7 +14,7 @@ from spec.errors import InputError, Problem, nearest, refuse, suggest
 from spec.rules import breaches, loose_ends
 from spec.sources import SOURCE_TYPES
 from spec.stack import Stack
-from spec.values import Breach, Mistake
+from spec.values import Breach, Mistake, Model
 from spec.yaml_document import Location, YamlDocument, read_yaml
 
 CONFIG_KEYS = {name: "gcp:project" if name == "project" else f"adferry:{name}" for name in Stack.model_fields}
@@ -114,7 +114,7 @@ def explain(error: ErrorDetails, settings: dict[str, Any]) -> Breach:
         word = _OTHER_WORDS[key] if _OTHER_WORDS.get(key) in known else key
         return location, Mistake("is not a known key.", suggest(word, known))
     if error["type"] == "missing":
-        meaning = keys_of(_model_at(location[:-1], settings))[key].description
+        meaning = _model_at(location[:-1], settings).meanings()[key]
         return location, Mistake("is missing.", f"Add it. {meaning}")
     if error["type"] in ("dict_type", "model_type"):
         return location, Mistake("is not a set of keys.", "Indent `key: value` lines under it, with no dashes.")
@@ -127,12 +127,12 @@ def explain(error: ErrorDetails, settings: dict[str, Any]) -> Breach:
     return location, Mistake(f"is {shown}.", f"{expected.replace('Input', 'It', 1)}.")
 
 
-def keys_of(model: type[BaseModel]) -> dict[str, FieldInfo]:
+def keys_of(model: type[Model]) -> dict[str, FieldInfo]:
     return {field.alias or name: field for name, field in model.model_fields.items()}
 
 
-def _model_at(location: Location, settings: dict[str, Any]) -> type[BaseModel]:
-    model: type[BaseModel] = Stack
+def _model_at(location: Location, settings: dict[str, Any]) -> type[Model]:
+    model: type[Model] = Stack
     if location[:1] == ("sources",):
         model = SOURCE_TYPES[settings["sources"][location[1]]["type"].strip().lower()]
         location = location[2:]
@@ -142,8 +142,8 @@ def _model_at(location: Location, settings: dict[str, Any]) -> type[BaseModel]:
     return model
 
 
-def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+def _models_in(annotation: Any) -> Iterator[type[Model]]:
+    if isinstance(annotation, type) and issubclass(annotation, Model):
         yield annotation
     for argument in get_args(annotation):
         yield from _models_in(argument)

@@ -1,9 +1,12 @@
 """The kinds of value in a stack file. Each takes the usual spellings, and says how to fix the rest."""
 
+import ast
+import inspect
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import date
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,8 +18,19 @@ from spec.errors import nearest, suggest
 from spec.yaml_document import Location
 
 
-class Model(BaseModel, frozen=True, extra="forbid", use_attribute_docstrings=True, defer_build=True):
-    pass
+class Model(BaseModel, frozen=True, extra="forbid", defer_build=True):
+    @classmethod
+    def meanings(cls) -> dict[str, str]:
+        """Each key's docstring. pydantic can read them too, but only at import, which every command would wait for."""
+        found = {}
+        for model in (it for it in reversed(cls.__mro__) if issubclass(it, Model) and it is not Model):
+            module = ast.parse(Path(inspect.getfile(model)).read_bytes())
+            [body] = [it.body for it in module.body if isinstance(it, ast.ClassDef) and it.name == model.__name__]
+            for pair in pairwise(body):
+                match pair:
+                    case ast.AnnAssign(target=ast.Name(id=name)), ast.Expr(value=ast.Constant(value=str(meaning))):
+                        found[name] = inspect.cleandoc(meaning)
+        return {field.alias or name: found.get(name, "") for name, field in cls.model_fields.items()}
 
 
 class Mistake(ValueError):
