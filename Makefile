@@ -20,7 +20,6 @@ docs: .venv/installed
 
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks
-	$(BIN)/python benchmarks/attribution.py
 
 # Deploys to a real project, and costs money. See docs/limits.md.
 .PHONY: live

@@ -4,14 +4,14 @@ import os
 import platform
 import sys
 
-from benchmarks import billing, on_call, scale, speed
+from benchmarks import attribution, billing, on_call, scale, speed
 
 BENCHMARKS = {
     work.__name__: work
     for work in (
         *(billing.export_merge, billing.campaign_report, billing.log_refresh),
         *(on_call.slow_check, on_call.runs_to_heal, speed.sandbox_load, speed.start_up),
-        *(scale.agency, scale.ten_agencies),
+        *(attribution.attribution, scale.agency, scale.ten_agencies),
     )
 }
 

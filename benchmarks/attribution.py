@@ -1,17 +1,15 @@
-"""Times `adferry attribute --paths` against two other attribution libraries, as whole processes.
-
-    .venv/bin/python benchmarks/attribution.py [--paths 1000000] [--runs 3]
+"""`adferry attribute --paths` beside two other attribution libraries, as whole processes.
 
 The peers are installed in .tools/attribution-peers. ChannelAttribution needs a C++ compiler.
 """
 
-import argparse
-import os
 import subprocess
 import sys
-import time
+from collections.abc import Iterator
 from pathlib import Path
 from random import Random
+
+from benchmarks.common import ADFERRY, Figure, process
 
 TOOLS = Path(__file__).resolve().parent.parent / ".tools"
 PEERS = TOOLS / "attribution-peers"
@@ -23,7 +21,8 @@ HEURISTICS = f"{_READ}from ChannelAttribution import heuristic_models; print(heu
 SIMULATED = (
     f"{_READ}from ChannelAttribution import markov_model; print(markov_model({_COLUMNS}, var_null='total_null'))"
 )
-DP6 = """import sys, polars, mam
+DP6 = """import os; os.environ["MPLBACKEND"] = "Agg"
+import sys, polars, mam
 table = polars.read_csv(sys.argv[1], schema_overrides={"total_conversion_value": polars.Float64})
 table = table.with_columns(converted=polars.col("total_conversions") > 0, count=1)
 model = mam.MAM(table, "grouped_journey", "path", "converted", occurrences_colname="count",
@@ -58,53 +57,24 @@ def install_peers() -> Path:
     return PEERS / "bin" / "python"
 
 
-def measure(*command: str | Path) -> tuple[float, float, float]:
-    """Seconds on the clock and of CPU, and peak memory in MB."""
-    start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=os.environ | {"MPLBACKEND": "Agg"})
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"This failed: {command}")
-    memory = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, memory
+def _shown(seconds: float, memory: float) -> str:
+    return f"{seconds:.2f} s, {1000 * memory:,.0f} MB"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--paths", type=int, default=1_000_000)
-    parser.add_argument("--runs", type=int, default=3, help="The fastest counts.")
-    options = parser.parse_args()
+def attribution() -> Iterator[Figure]:
     python = install_peers()
-    print(f"{options.paths:,} paths, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f} at the start")
-    print(f"{'channels':>8}  {'models':<18} {'program':<19} {'seconds':>16} {'CPU seconds':>16} {'MB':>16}")
     for channels in (20, 200):
-        file = write_paths(options.paths, channels)
+        file = write_paths(1_000_000, channels)
         for models, peers in {
             "first,last,linear": {"ChannelAttribution": HEURISTICS, "DP6": DP6_HEURISTICS},
             "markov": {"ChannelAttribution": SIMULATED, "DP6": DP6_MARKOV},
         }.items():
-            commands = {
-                "adferry": (
-                    sys.executable,
-                    "-m",
-                    "adferry",
-                    "attribute",
-                    "--model",
-                    models,
-                    "--format",
-                    "json",
-                    "--paths",
-                )
-            }
-            commands |= {name: (python, "-W", "ignore", "-c", code) for name, code in peers.items()}
+            commands = {"adferry": (ADFERRY, "attribute", "--model", models, "--format", "json", "--paths")}
+            commands |= {name: (python, "-c", code) for name, code in peers.items()}
             # In turns, so that a change in the machine's load falls on all of them.
-            runs = [{name: measure(*it, file) for name, it in commands.items()} for _ in range(options.runs)]
-            best = {name: min(run[name] for run in runs) for name in commands}
-            for name, figures in best.items():
-                cells = (f"{it:8.2f} ({it / ours:4.1f}x)" for it, ours in zip(figures, best["adferry"], strict=True))
-                print(f"{channels:8}  {models:<18} {name:<19}", *cells, flush=True)
-    print(f"Load {os.getloadavg()[0]:.1f} at the end")
-
-
-if __name__ == "__main__":
-    main()
+            runs = [{name: process(*command, file) for name, command in commands.items()} for _ in range(5)]
+            middle = {name: sorted(run[name] for run in runs)[2] for name in commands}
+            ours = middle.pop("adferry")
+            for name, theirs in middle.items():
+                work, ratio = f"{models}, {channels} channels, beside {name}", f"{theirs[0] / ours[0]:.1f}x faster"
+                yield Figure(work, _shown(*ours), _shown(*theirs), ratio)
