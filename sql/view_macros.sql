@@ -76,9 +76,36 @@ LEFT JOIN {{ source("export_labels") }} AS {{ column }}_label
   line_item_type_label.value AS line_item_type,  -- Such as YouTube & partners.
 {% endmacro %}
 
-{% macro youtube_last_measures() %}
+{# A YouTube report's view. The call's body is its columns, up to the measures that they all end with. #}
+{% macro youtube_view(report, own_labels=[]) %}
+WITH base AS (
+{{ exported(report) }}
+)
+
+SELECT
+  base.date,  -- The day in the advertiser's DV360 time zone.
+{{ caller() | trim('\n') }}
   base.youtube_engagements,  -- YouTube engagements.
   base.revenue_partner_currency,  -- What the advertiser pays, in the partner's currency.
   base.revenue_advertiser_currency,  -- What the advertiser pays, in its own currency.
   base.youtube_views  -- TrueView views.
+{{ declared(report) -}}
+FROM base
+{{ join_newest(["campaign_id", "campaign", "partner", "advertiser", "insertion_order", "line_item", "line_item_type", "trueview_ad_group"] + own_labels) }}
+{% endmacro %}
+
+{# One by ad group, in the usual order. The call's body is the columns that it is broken down by. #}
+{% macro ad_group_view(report, own_labels=[], currency_first=false, has_clicks=true) %}
+{% set breakdown = caller() %}
+{% call youtube_view(report, own_labels) %}
+  base.youtube_ad_group_id,  -- The YouTube ad group.
+{{ breakdown -}}
+{{ youtube_parents(currency_first) }}
+  base.impressions,  -- Impressions.
+{% if has_clicks %}
+  base.clicks,  -- Clicks.
+{% endif %}
+  COALESCE(trueview_ad_group_label.value, base.trueview_ad_group) AS trueview_ad_group,  -- The ad group's current name.
+  base.revenue_usd,  -- What the advertiser pays, in US dollars.
+{% endcall %}
 {% endmacro %}

@@ -1,19 +1,5 @@
 -- YouTube delivery by ad type, from DV360's exporter. One row per day, ad group and ad type.
-{% from "view_macros.sql" import declared, exported, join_newest, youtube_last_measures, youtube_parents with context %}
-WITH base AS (
-{{ exported("adgroup_insights_by_adtype") }}
-)
-
-SELECT
-  base.date,  -- The day in the advertiser's DV360 time zone.
-  base.youtube_ad_group_id,  -- The YouTube ad group.
+{% from "view_macros.sql" import ad_group_view with context %}
+{% call ad_group_view("adgroup_insights_by_adtype") %}
   IFNULL(base.youtube_ad_type, 'UNKNOWN') AS youtube_ad_type,  -- YouTube ad type, or UNKNOWN.
-{{ youtube_parents() }}
-  base.impressions,  -- Impressions.
-  base.clicks,  -- Clicks.
-  COALESCE(trueview_ad_group_label.value, base.trueview_ad_group) AS trueview_ad_group,  -- The ad group's current name.
-  base.revenue_usd,  -- What the advertiser pays, in US dollars.
-{{ youtube_last_measures() -}}
-{{ declared("adgroup_insights_by_adtype") -}}
-FROM base
-{{ join_newest(["campaign_id", "campaign", "partner", "advertiser", "insertion_order", "line_item", "line_item_type", "trueview_ad_group"]) }}
+{% endcall %}
