@@ -22,6 +22,10 @@ class Assumptions(Model, frozen=True):
     """How long a run takes."""
     append_mark: Literal["config", "path"] = "config"
     """Whether an appending transfer remembers one time for all its runs, or one for each dated path."""
+    run_summary: Literal["logged", "absent"] = "logged"
+    """Whether a Cloud Storage run's log ends with a count of its jobs."""
+    replaced_objects: Literal["soft_deleted", "versioned", "gone"] = "soft_deleted"
+    """What a bucket keeps of an object that was uploaded again. Its owner chooses."""
 
 
 CHOICES = {name: get_args(field.annotation) for name, field in Assumptions.model_fields.items()}

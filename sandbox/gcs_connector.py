@@ -5,8 +5,9 @@ from datetime import datetime, timedelta
 from google.api_core.exceptions import PermissionDenied
 
 from sandbox.buckets import Buckets
+from sandbox.generations import remember
 from sandbox.loading import load
-from sandbox.store import Record, owner_of
+from sandbox.store import Record, Store, owner_of
 from sandbox.warehouse import Warehouse
 from spec.uri import matches, parse_template
 
@@ -47,6 +48,7 @@ class GcsConnector:
         found = [
             item for item in self.buckets.objects(bucket, pattern.partition("*")[0]) if matches(pattern, item.name)
         ]
+        remember(self.store, found)
         mirrors = params.get("write_disposition") == "MIRROR"
         mark_name = (
             f"{config['name']} {config['created']} {pattern if self.store.assumptions.append_mark == 'path' else ''}"
@@ -62,6 +64,17 @@ class GcsConnector:
                 options["encoding"] = options["encoding"].replace("UTF", "UTF-")
             destination = parse_template(params["destination_table_name_template"]).resolve(run_time)
             load(self.warehouse, config["destinationDatasetId"], destination, [item.path for item in found], options)
+            self.store.put(f"loads of {config['name']}", self.store.now.isoformat(), {})
         self.store.put("mark", mark_name, {"at": self.store.now.isoformat()})
         for item in found if params.get("delete_source_files") in ("true", True) else ():
             self.buckets.delete(bucket, item.name)
+
+
+def summary(store: Store, run: Record) -> list[Record]:
+    """The last line in the log of a run that succeeded, if it is this connector's."""
+    name = run.get("name", "").partition("/runs/")[0]
+    is_ours = (store.get("transfer", name) or {}).get("dataSourceId") == "google_cloud_storage"
+    if not is_ours or run["state"] != "SUCCEEDED" or store.assumptions.run_summary == "absent":
+        return []
+    jobs = sum(run["startTime"] <= at < run["endTime"] for at in store.all(f"loads of {name}"))
+    return [{"messageText": f"Summary: succeeded {jobs} jobs, failed 0 jobs.", "severity": "INFO"}]
