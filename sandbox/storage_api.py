@@ -7,6 +7,7 @@ from zlib import crc32
 
 from google.api_core.exceptions import Forbidden, NotFound, PreconditionFailed
 
+from sandbox import generations
 from sandbox.buckets import Buckets, StoredObject
 from sandbox.faults import Fault, is_broken
 from sandbox.store import Record
@@ -38,9 +39,10 @@ class StorageApi:
             self.readable(bucket).objects(bucket, request.query.get("prefix", "")),
             request.query.get("startOffset", ""),
         )
-        objects, more = page(sorted((it for it in listed if it.name >= first), key=lambda it: it.name), request, 1000)
+        found = generations.listing(self.store, [it for it in listed if it.name >= first], request.query)
+        objects, more = page(sorted(found, key=lambda it: it[0].name), request, 1000)
         extras = self.store.all(f"objects in {bucket}")
-        items = [_resource(it) | extras[it.name] if it.name in extras else _resource(it) for it in objects]
+        items = [_resource(it) | extras.get(it.name, {}) | ended for it, ended in objects]
         return {"items": items} | ({"nextPageToken": more} if more else {})
 
     def _download(self, request: Request, bucket: str, name: str) -> Reply:

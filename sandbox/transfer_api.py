@@ -9,6 +9,7 @@ from google.api_core.exceptions import InvalidArgument, PermissionDenied
 from google.cloud import bigquery_datatransfer_v1 as api
 from google.cloud.location import locations_pb2
 
+from sandbox.gcs_connector import summary
 from sandbox.store import Record, owner_of
 from sandbox.transfers import Transfers, next_slot, parent_name
 from sandbox.transport import Methods
@@ -87,6 +88,7 @@ class TransferApi:
     def _list_logs(self, request: api.ListTransferLogsRequest) -> Any:
         run = self.store.get(f"runs of {request.parent.partition('/runs/')[0]}", request.parent) or {}
         messages = [{"messageText": run["errorStatus"]["message"], "severity": "ERROR"}] if "errorStatus" in run else []
+        messages += [] if request.message_types else summary(self.store, run)
         return _page(api.ListTransferLogsResponse, "transferMessages", messages, request)
 
     def _list_runs(self, request: api.ListTransferRunsRequest) -> api.ListTransferRunsResponse:
