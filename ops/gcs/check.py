@@ -6,6 +6,7 @@ from functools import partial
 
 from ops.cloud import Cloud
 from ops.findings import Finding, Kind, Severity, listed
+from ops.gcs.doubts import unsettled
 from ops.gcs.evidence import first_lines
 from ops.gcs.periods import Feed
 from ops.gcs.reuploads import reuploaded
@@ -14,21 +15,21 @@ from ops.transfer_findings import Gap, TransferDiagnosis
 from spec.days import HOUR, describe_days
 from sql.mapping import column_name
 
+_UNDATED_FIX = "wait for the next run. If it leaves them out, upload them again."
+
 
 def diagnose(cloud: Cloud, feed: Feed) -> Iterator[Finding]:
     source, again = feed.source, [file for period in feed.periods for file in reuploaded(feed, period)]
-    backfill = (
-        f"run {cloud.command('backfill', source.name, '--apply')}" if source.path.grain else "wait for the next run."
-    )
+    backfill = f"run {cloud.command('backfill', source.name, '--apply')}" if source.path.grain else _UNDATED_FIX
     gaps = [
         Gap(
             day,
-            listed([file.name for file in period.unloaded], most=3),
+            listed([file.name for file in period.missing], most=3),
             period.last_run,
             any(run.is_active for run in period.runs),
         )
         for period in feed.periods
-        if period.needs_backfill
+        if period.missing and not period.is_awaited
         for day in period.days
     ]
     account, errors = cloud.stack.owner(source), partial(run_errors, cloud)
@@ -41,6 +42,7 @@ def diagnose(cloud: Cloud, feed: Feed) -> Iterator[Finding]:
             f"Ask the sender. When they arrive, {backfill}",
         )
         yield Finding(Kind.FILES_NOT_DELIVERED, Severity.PAGE, source.name, what, fix, days)
+    yield from _doubts(cloud, feed, backfill)
     if again:
         names = listed([file.name for file in again], most=3)
         what = f"Uploaded again after being appended, so their rows are doubled by the next run: {names}."
@@ -49,6 +51,21 @@ def diagnose(cloud: Cloud, feed: Feed) -> Iterator[Finding]:
         yield Finding(Kind.REUPLOADED_FILE, Severity.WARN, source.name, what, f"After that run, {fix}", days)
     yield from _nothing_new(feed)
     yield from moved_columns(cloud, feed)
+
+
+def _doubts(cloud: Cloud, feed: Feed, backfill: str) -> Iterator[Finding]:
+    if not (periods := [period for period in feed.periods if period.doubted]):
+        return
+    source, days = feed.source, sorted({day for period in periods for day in period.days})
+    names = listed([file.name for period in periods for file in period.doubted], most=3)
+    what = f"{describe_days(days)}: may be incomplete. A run may have taken these files for loaded already ({names})."
+    if any(unsettled(feed, period) for period in periods):
+        fix = f"Run {cloud.command('refresh', source.name)} to look for their rows. If they are missing, {backfill}"
+    else:
+        forced = cloud.command("backfill", source.name, "--from", days[0], "--to", days[0], "--apply", "--force")
+        again = f"run {forced}" if source.path.grain else "upload them under new names."
+        fix = f"Their rows do not settle it. Delete any of them from {source.dataset}.{source.table}, then {again}"
+    yield Finding(Kind.EMPTY_RUN, Severity.WARN, source.name, what, fix, days)
 
 
 def _nothing_new(feed: Feed) -> Iterator[Finding]:

@@ -1,14 +1,24 @@
 """Gathers a Cloud Storage source's files, runs, partitions and ledger."""
 
-from functools import partial
+import re
+from collections import defaultdict
+from contextlib import suppress
+from functools import cache, partial
 
-from ops.cloud import Cloud, remembered
-from ops.gcs.periods import Feed, Object
+from google.api_core.exceptions import BadRequest, Forbidden, PreconditionFailed
+
+from ops.cloud import RETRY, Cloud, remembered
+from ops.gcs.periods import Feed
+from ops.gcs.records import Object, Upload
 from ops.ledger import read_ledger
 from ops.objects import PEEK_BYTES, UnreadableFile, list_objects, peek, timestamp
 from ops.partitions import read_partitions
 from ops.runs import find_config, list_runs
 from spec.sources import GcsSource
+
+_LOGS_READ = 500
+"""For this many of the newest runs, at a call each."""
+_NO_JOBS = re.compile(r"summary: succeeded 0 jobs", re.IGNORECASE)
 
 
 @remembered
@@ -17,11 +27,42 @@ def gather(cloud: Cloud, source: GcsSource) -> Feed:
     partitions = read_partitions(cloud, source, (source.table,))[source.table]
     config = find_config(cloud, source)
     runs, now = list_runs(cloud, config) if config else [], cloud.clock.now()
-    listed = list_objects(cloud, source.bucket, "updated", prefix=source.path.fixed_start)
-    objects = sorted(
-        (Object(it["name"], int(it["size"]), timestamp(it["updated"])) for it in listed), key=lambda it: it.name
+    listed = list_objects(cloud, source.bucket, "updated,timeCreated", prefix=source.path.fixed_start)
+    recent, says_no_jobs = {run.name for run in runs[-_LOGS_READ:]}, cache(partial(_says_no_jobs, cloud))
+    return Feed(
+        source,
+        now,
+        sorted(map(_as_object, listed), key=lambda it: it.name),
+        config,
+        runs,
+        partitions,
+        ledger,
+        any_rows=partial(_any_rows, cloud, source),
+        loaded_nothing=lambda run: run.name in recent and says_no_jobs(run.name),
+        earlier_uploads=cache(partial(_earlier_uploads, cloud, source)),
     )
-    return Feed(source, now, objects, config, runs, partitions, ledger, partial(_any_rows, cloud, source))
+
+
+def _as_object(item: dict[str, str]) -> Object:
+    return Object(item["name"], int(item["size"]), timestamp(item["updated"]), timestamp(item["timeCreated"]))
+
+
+def _says_no_jobs(cloud: Cloud, run: str) -> bool:
+    """The wording is not documented, so a log without it proves nothing."""
+    messages = RETRY(lambda: list(cloud.transfers.list_transfer_logs({"parent": run})))()
+    return any(_NO_JOBS.search(message.message_text) for message in messages)
+
+
+def _earlier_uploads(cloud: Cloud, source: GcsSource) -> dict[str, list[Upload]]:
+    """A bucket keeps them if it has versioning, or soft delete, which by default lasts seven days."""
+    uploads = defaultdict(list)
+    for option in ("versions", "soft_deleted"):
+        filters = {"prefix": source.path.fixed_start, option: "true"}
+        with suppress(BadRequest, Forbidden, PreconditionFailed):  # It has no soft delete policy.
+            for item in list_objects(cloud, source.bucket, "timeCreated,timeDeleted,softDeleteTime", **filters):
+                if replaced := item.get("timeDeleted") or item.get("softDeleteTime"):
+                    uploads[item["name"]].append(Upload(timestamp(item["timeCreated"]), timestamp(replaced)))
+    return uploads
 
 
 def first_lines(cloud: Cloud, source: GcsSource, file: Object) -> list[str]:

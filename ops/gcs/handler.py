@@ -7,12 +7,13 @@ from datetime import date
 
 from ops.cloud import Cloud
 from ops.findings import Finding
-from ops.gcs.backfill import load_day, needs_loading, plan_day
+from ops.gcs.backfill import fates_of_files, killed_backfills, load_day, needs_loading, plan_day, record
 from ops.gcs.check import diagnose, moved_columns
+from ops.gcs.doubts import settle
 from ops.gcs.evidence import gather
 from ops.gcs.reuploads import new_entries
 from ops.handler import Backfill
-from ops.ledger import open_ledger
+from ops.ledger import Entry, open_ledger
 from ops.objects import list_objects
 from ops.outcomes import Action, DayPlan, Loaded, Probe, Verdict, failed, refused
 from spec.sources import GcsSource
@@ -38,11 +39,19 @@ class GcsHandler:
 
     def refresh(self) -> Iterator[Loaded | Finding]:
         """The transfer loads the very table that the view reads, so there is only to note which files it had."""
-        source = self.source
-        is_watched = source.write == "append" and source.is_running and not source.delete_source_files
-        if is_watched and (entries := list(new_entries(gather(self.cloud, source)))):
-            open_ledger(self.cloud, source.name).record(self.cloud, entries)
+        cloud, source = self.cloud, self.source
+        if source.write == "append" and source.is_running:
+            feed = gather(cloud, source)
+            try:
+                self._note(settle(cloud, feed, feed.all_periods))
+            finally:  # A comparison that BigQuery refuses must not stop the record of files.
+                if not source.delete_source_files:
+                    self._note(new_entries(gather(cloud, source)))
         return iter(())
+
+    def _note(self, found: Iterator[Entry]) -> None:
+        if entries := list(found):
+            open_ledger(self.cloud, self.source.name).record(self.cloud, entries)
 
     def plan_backfill(self, days: list[date] | None, *, force: bool = False) -> list[DayPlan]:
         if self.source.path.grain is None:
@@ -62,6 +71,9 @@ class GcsHandler:
     def apply_backfill(self, job: Backfill) -> list[DayPlan]:
         if self.source.path.grain is None:
             return self.plan_backfill(job.days)
+        for find in (killed_backfills, fates_of_files):
+            feed = gather(self.cloud, self.source)
+            record(self.cloud, feed, list(find(self.cloud, feed, job.days)))
         done, feed = [], gather(self.cloud, self.source)
         for day in job.days:
             plan = plan_day(feed, day, job.force)

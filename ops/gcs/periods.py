@@ -7,6 +7,8 @@ from datetime import date, datetime, timedelta
 from functools import cached_property
 from itertools import dropwhile, islice, takewhile
 
+from ops.gcs.appends import Appends, Fate, started
+from ops.gcs.records import Object, Upload, file_key, period_key
 from ops.ledger import Ledger
 from ops.partitions import Partition
 from ops.runs import RUN_ALLOWANCE, Config, Run
@@ -16,15 +18,7 @@ from spec.uri import Grain, matches
 
 RUN_HISTORY = 85 * DAY
 """The service keeps 90 days of runs. Without a partition for each period, they are the only evidence."""
-SKIPPED = "skipped"
 _FURTHEST_BACK = {Grain.MINUTE: 7 * DAY, Grain.HOUR: 366 * DAY}
-
-
-@dataclass(frozen=True, slots=True)
-class Object:
-    name: str
-    size: int
-    updated: datetime
 
 
 @dataclass(frozen=True)
@@ -43,7 +37,25 @@ class Period:
     is_open: bool
     """A run could still resolve to its path."""
     doubted: list[Object]
-    """Unloaded only if the transfer keeps one mark for all paths, which is not documented."""
+    """Those of the unloaded that may be in the table after all."""
+    passed_over: list[Object]
+    """Those that a successful run is known to have left."""
+    appends: Appends | None
+    """None for a mirror, or without files."""
+
+    @property
+    def loaded(self) -> list[Object]:
+        unloaded = set(self.unloaded)
+        return [file for file in self.files if file not in unloaded]
+
+    @property
+    def missing(self) -> list[Object]:
+        doubted = set(self.doubted)
+        return [file for file in self.unloaded if file not in doubted]
+
+    @property
+    def last_success(self) -> datetime | None:
+        return max(map(started, _successes(self.runs)), default=None)
 
     @property
     def days(self) -> list[date]:
@@ -57,7 +69,7 @@ class Period:
 
     @property
     def needs_backfill(self) -> bool:
-        return bool(self.unloaded) and not self.is_awaited
+        return bool(self.doubted) or (bool(self.unloaded) and not self.is_awaited)
 
 
 @dataclass(frozen=True)
@@ -72,7 +84,11 @@ class Feed:
     runs: list[Run]
     partitions: dict[str | None, Partition]
     ledger: Ledger
-    any_rows: Callable[[list[Object]], bool] = bool
+    any_rows: Callable[[list[Object]], bool]
+    loaded_nothing: Callable[[Run], bool]
+    """True only if the run's log says so."""
+    earlier_uploads: Callable[[], dict[str, list[Upload]]]
+    """By name, those that the bucket still keeps."""
 
     @cached_property
     def periods(self) -> list[Period]:
@@ -88,7 +104,13 @@ class Feed:
         since = self.source.since
         horizon = self.now - _FURTHEST_BACK.get(self.source.path.grain, 10 * 366 * DAY)
         horizon = horizon if self.source.partition_grain else max(horizon, self.now - RUN_HISTORY)
-        return list(self.between(max(horizon, start_of(since)) if since else horizon, self.now))
+        return list(self.between(max(horizon, start_of(since) if since else self._earliest(horizon)), self.now))
+
+    def _earliest(self, horizon: datetime) -> datetime:
+        """Every dated name has its year in it, which spares judging years of empty periods."""
+        names = "/".join([*(file.name for file in self.objects), *filter(None, self.partitions)])
+        year = next((year for year in range(horizon.year, self.now.year) if str(year) in names), self.now.year)
+        return min(start_of(date(year, 1, 1)), self.now - RUN_HISTORY)
 
     def between(self, first: datetime, end: datetime) -> Iterator[Period]:
         grain, offset = self.source.path.grain, self.source.path.offset
@@ -102,6 +124,15 @@ class Feed:
     @cached_property
     def last_write(self) -> datetime | None:
         return max((partition.stamp for partition in self.partitions.values()), default=None)
+
+    @cached_property
+    def backfill_times(self) -> list[datetime]:
+        entries = (self.ledger.get(period_key(period.start)) for period in self.all_periods if period.start)
+        return [entry.stamp for entry in entries if entry and entry.stamp]
+
+    @cached_property
+    def _successes(self) -> list[Run]:
+        return _successes(self.runs)
 
     @cached_property
     def _runs_by_period(self) -> dict[datetime, list[Run]]:
@@ -123,45 +154,53 @@ class Feed:
         files = self._matching(pattern)
         partition = self.partitions.get(start.strftime(grain.value)) if grain and start else None
         written = partition.stamp if partition else None if grain else self.last_write
-        loads = [it for it in _successes(runs) if written and it <= written]
+        loads = [started(run) for run in _successes(runs) if written and started(run) <= written]
         backfilled = self.ledger.get(period_key(start)) if start else None
         by_backfill = backfilled.files_until if backfilled and (written or not backfilled.row_count) else None
         # Once its runs are forgotten, the time of the write has to do.
         by_run = loads[-1] if loads else written if grain or not start else None
         loaded_until = max(filter(None, (by_run, by_backfill)), default=None)
-        doubted = self._behind_the_mark(files, loads[0]) if loads and partition and not by_backfill else []
-        unloaded = [
-            file
-            for file in files
-            if loaded_until is None
-            or file.updated > loaded_until
-            or file in doubted
-            or self._was_skipped(file, by_backfill)
-        ]
+        will_run = bool(files) and self._has_slot(max(opens, self.now - RUN_ALLOWANCE), closes)
+        appends = None
+        if files and self.source.write == "append":
+            appends = Appends(_successes(runs), self._successes, written, will_run, self.ledger, self.loaded_nothing)
+        fates = {file: self._fate(file, appends, opens, loaded_until, by_backfill) for file in files}
+        if partition and self._have_made_the_partition(fates):
+            fates = dict.fromkeys(files, Fate.LOADED)
+        unloaded = [file for file in files if fates[file] != Fate.LOADED]
         if self.source.since and not start:
             unloaded = [file for file in unloaded if file.updated.date() >= self.source.since]
         unloaded = unloaded if unloaded and self.any_rows(unloaded) else []
-        will_be_retried = bool(unloaded) and self._has_slot(max(opens, self.now - RUN_ALLOWANCE), closes)
+        will_be_retried = bool(unloaded) and will_run
         is_awaited = will_be_retried and not self._had_its_turn(max(opens, min(it.updated for it in unloaded)), runs)
         is_late = start is not None and self.now >= closes + HOUR * (self.source.late_after_hours or 24)
         taken = self.source.delete_source_files and not grain and loads
         is_undelivered = is_late and not (files or partition or taken) and self._has_slot(opens, closes)
-        is_open = closes > self.now - RUN_ALLOWANCE
-        states = is_awaited, will_be_retried, is_undelivered, is_open
-        return Period(start, pattern, files, runs, partition, loaded_until, unloaded, *states, doubted)
+        states = is_awaited, will_be_retried, is_undelivered, closes > self.now - RUN_ALLOWANCE
+        doubted = [file for file in unloaded if fates[file] == Fate.DOUBTED]
+        passed_over = [file for file in unloaded if fates[file] == Fate.PASSED_OVER]
+        return Period(
+            start, pattern, files, runs, partition, loaded_until, unloaded, *states, doubted, passed_over, appends
+        )
 
-    def _behind_the_mark(self, files: list[Object], first_load: datetime) -> list[Object]:
-        """If all of them are, the partition's rows show that they were loaded."""
-        mark = max((it for it in _successes(self.runs) if it < first_load), default=None)
-        if not mark or self.source.write != "append" or self.source.delete_source_files:
-            return []
-        older = [file for file in files if file.updated <= mark]
-        return older if any(mark < file.updated <= first_load for file in files) else []
+    def _have_made_the_partition(self, fates: dict[Object, Fate]) -> bool:
+        """If every file is doubted, a partition's rows came from them, unless others were loaded and deleted."""
+        is_unnoted = not any(self.ledger.get(file_key(file.name)) for file in fates)
+        return set(fates.values()) == {Fate.DOUBTED} and is_unnoted and not self.source.delete_source_files
 
-    def _was_skipped(self, file: Object, backfilled_until: datetime | None) -> bool:
-        entry = self.ledger.get(file_key(file.name))
-        is_mended = backfilled_until and backfilled_until >= file.updated
-        return bool(entry and entry.verdict == SKIPPED and entry.stamp == file.updated and not is_mended)
+    def _fate(
+        self,
+        file: Object,
+        appends: Appends | None,
+        opens: datetime,
+        loaded_until: datetime | None,
+        by_backfill: datetime | None,
+    ) -> Fate:
+        looks_loaded = loaded_until is not None and file.updated <= loaded_until
+        if not appends or (by_backfill and file.updated <= by_backfill):
+            return Fate.LOADED if looks_loaded else Fate.WAITING
+        is_forgotten = not appends.own or max(file.updated, opens) < self.now - RUN_HISTORY
+        return appends.fate(file, looks_loaded=looks_loaded, is_forgotten=is_forgotten)
 
     def _has_slot(self, start: datetime, end: datetime) -> bool:
         return bool(self.config and next(self.config.slots(start, end), None))
@@ -173,18 +212,5 @@ class Feed:
         return self._has_slot(since, self.now - RUN_ALLOWANCE)
 
 
-def period_key(start: datetime) -> str:
-    """The ledger's name for a period that a backfill has loaded."""
-    return f"period {start:%Y-%m-%d %H:%M}"
-
-
-def watch_key(start: datetime) -> str:
-    return f"watched {start:%Y-%m-%d %H:%M}"
-
-
-def file_key(name: str) -> str:
-    return f"file {name}"
-
-
-def _successes(runs: list[Run]) -> list[datetime]:
-    return [run.started for run in runs if run.state == "SUCCEEDED" and run.started]
+def _successes(runs: list[Run]) -> list[Run]:
+    return [run for run in runs if run.state == "SUCCEEDED"]

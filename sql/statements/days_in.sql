@@ -1,0 +1,1 @@
+SELECT DISTINCT DATE({{ column }}) AS day FROM {{ table }}
