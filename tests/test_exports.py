@@ -1,3 +1,4 @@
+from contextlib import suppress
 from datetime import timedelta
 from decimal import Decimal
 from random import Random
@@ -6,6 +7,7 @@ import pytest
 
 from sandbox.declaration import declare
 from tests.exports import EXPORTER, YOUTUBE, land, land_table, rows
+from tests.interruptions import Killed, before_call, kill
 from tests.world import at
 
 EXPORTED = "SELECT SUM(impressions) FROM ads_reporting.LineItemInsights"
@@ -20,7 +22,7 @@ def youtube(world):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_the_newest_export_of_each_advertiser_and_day_wins_in_any_order(youtube, seed):
+def test_the_newest_export_of_each_advertiser_and_day_wins_in_any_order(youtube, monkeypatch, seed):
     random, exports, expected = Random(seed), [], {}
     for number in range(1, 9):
         first = random.randint(1, 12)
@@ -37,10 +39,16 @@ def test_the_newest_export_of_each_advertiser_and_day_wins_in_any_order(youtube,
                 key: it for key, it in expected.items() if key[0] != advertiser or not span[0] <= key[1] <= span[1]
             }
         expected |= {(row["advertiser_id"], row["date"]): row["impressions"] for row in table}
+    made_twice = random.choice([stamp for stamp, table in exports if table])
+    land(youtube, made_twice, rows([2, 9]) + rows([5], 104))
+    youtube.refresh()
+    kills = before_call(monkeypatch, "execute", random.randrange(2, 14), kill)
     for stamp, table in random.sample(exports, len(exports)):
         land(youtube, stamp, table)
-        if random.random() < 0.5:
-            youtube.refresh()
+        if random.random() < 0.5 or not kills:
+            with suppress(Killed):
+                youtube.refresh()
+    assert kills
     youtube.refresh()
     merged = youtube.rows("SELECT advertiser_id, date, impressions FROM ads_reporting.LineItemInsights")
     assert sorted(merged) == sorted((*key, total) for key, total in expected.items())

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from datetime import date
 
 from ops.cloud import Cloud, column_paths
+from ops.exports.absences import absence_findings, severity_of
+from ops.exports.advertisers import missing_advertisers
 from ops.exports.findings import by_report, delivery_findings, stopped_reports, table_findings, uncovered_days
 from ops.exports.refresh import ExportRefresh
 from ops.exports.tables import list_exports
-from ops.findings import Finding, listed, refresh_behind
+from ops.findings import Finding, Severity, listed, refresh_behind
 from ops.handler import Backfill
 from ops.ledger import Ledger, open_ledger, read_ledger
 from ops.outcomes import Action, DayPlan, Loaded, Probe, Verdict, refused
@@ -27,6 +29,8 @@ class ExportHandler:
         exports, strays = list_exports(self.cloud, self.source)
         yield from table_findings(self.source, exports, strays, ledger)
         yield from delivery_findings(self.source, exports, ledger, self.cloud.clock.now())
+        missing = missing_advertisers(self.cloud, self.source, by_report(self.source, exports, ledger), ledger)
+        yield from absence_findings(self.source.name, missing)
         waiting = [(it.exported_at.date(), it.created) for it in exports if ledger.exists and not ledger.get(it.name)]
         yield from refresh_behind(self.cloud, self.source.name, waiting)
 
@@ -44,6 +48,9 @@ class ExportHandler:
         for report, last in stopped_reports(self.source, groups, now).items():
             for day in days_from(last.date(), now.date() - DAY):
                 gaps.setdefault(day, []).append(report)
+        for absence in missing_advertisers(self.cloud, self.source, groups, ledger):
+            for day in absence.days if severity_of(absence) == Severity.WARN else ():
+                gaps.setdefault(day, []).append(f"{absence.after.report} for {absence.after.advertiser}")
         exported = {} if force else self.loaded_days()
         return [
             DayPlan(day, Action.SKIP, "exported")

@@ -52,12 +52,30 @@ CREATE TEMP TABLE had_won AS
 
 DELETE FROM {{ coverage }} WHERE {{ this_report }} AND {{ one_of("export", names) }};
 
+{# Dates are in each advertiser's zone. In an export of the last few days, the range of an advertiser further east
+   may start a day after the table's, so no rows on the first day is no withdrawal. It is one only if another scope
+   has both that day and the latest that any zone can have finished, for then no range starts later. #}
 INSERT INTO {{ coverage }} (source, report, export, exported_at, scope, first_day, last_day)
-SELECT DISTINCT {{ source | literal }}, {{ report.name | literal }}, _export, _exported_at, _scope, _first_day, _last_day
+SELECT
+  {{ source | literal }}, {{ report.name | literal }}, _export, _exported_at, _scope,
+  IF(
+    own_first > _first_day AND DATE_DIFF(DATE(_exported_at), _last_day, DAY) <= 2
+      AND COUNTIF(own_first = _first_day AND own_last = _last_day AND own_last >= easternmost_yesterday)
+        OVER (PARTITION BY _export) = 0,
+    DATE_ADD(_first_day, INTERVAL 1 DAY),
+    _first_day
+  ),
+  _last_day
 FROM (
+  SELECT
+    _export, _exported_at, _scope, _first_day, _last_day, MIN(date) AS own_first, MAX(date) AS own_last,
+    DATE(TIMESTAMP_SUB(_exported_at, INTERVAL 10 HOUR)) AS easternmost_yesterday
+  FROM (
 {{ exported_rows(["date"]) }}
-)
-WHERE date IS NOT NULL;
+  )
+  WHERE date IS NOT NULL
+  GROUP BY _export, _exported_at, _scope, _first_day, _last_day
+);
 
 CREATE TEMP TABLE won AS
 {{ winners() }};
