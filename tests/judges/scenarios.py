@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 from ops.logs.volume import read_flights
 from tests import cm360, exports, reports
-from tests.judges.stacks import CLIENTS, SOURCES
+from tests.judges.stacks import CLIENTS, SOURCES, feed
 from tests.world import AGENCY, HEADERS, event
 
 SCENARIOS = []
@@ -198,6 +198,23 @@ def exports_overlap_with_a_declared_column_and_a_report_of_the_users_own(world):
     exports.land(world, "0308", exports.rows([4]))  # Made again, it gives the days before back.
     world.refresh()
     assert world.rows(f"SELECT SUM(impressions) FROM {merged}") == [(214,)]
+
+
+@scenario
+def a_file_is_behind_the_append_mark_and_an_advertiser_drops_out(world):
+    sales = feed("sales", "{run_date}/*.csv", partition_by="day")
+    world.write_stack(sources={"sales": sales, "youtube": exports.YOUTUBE})
+    world.up("03-07")
+    for store, arrives in (("A", "03-07"), ("B", "03-08")):
+        content = f"store,day,amount\n{store},2026-03-07,1.5\n".encode()
+        world.drop(f"sales/20260308/{store}.csv", content, arrives, "acme-drop")
+    world.advance("03-09 03:00")
+    exports.land(world, "0304", exports.rows([1, 2]) + exports.rows([2, 3], 102))
+    exports.land(world, "0308", exports.rows([4, 7]))
+    exports.land(world, "0308", exports.rows([5], 102), "ad_insights")
+    world.refresh()
+    found = str(world.findings())
+    assert "files that were there (sales/20260308/A.csv)" in found and "102 in lineitem_insights" in found
 
 
 @scenario
