@@ -26,12 +26,20 @@ def absences(world):
 def test_an_advertiser_whose_days_are_ahead_keeps_the_day_that_has_left_its_window(youtube):
     land(youtube, "0305", rows([1, 2, 3]) + rows([2, 3, 4], 102))
     land(youtube, "0306", rows([2, 3, 4]) + rows([3, 4, 5], 102))
+    youtube.refresh()
     land(youtube, "0307", rows([3, 4, 5]) + rows([4, 5], 102))  # It did not deliver on the 6th.
     youtube.refresh()
     assert youtube.rows(DAYS) == [(2,), (3,), (4,), (5,)]
     land(youtube, "0308", rows([4, 5, 6, 7]) + rows([5], 102))  # No window can be ahead of this one.
     youtube.refresh()
     assert youtube.rows(DAYS) == [(2,), (3,), (5,)]
+
+
+def test_where_advertisers_share_a_range_a_withdrawn_first_day_goes(youtube):
+    land(youtube, "0305", rows([1, 2, 3]) + rows([1, 2, 3], 102))
+    land(youtube, "0306", rows([2, 3, 4]) + rows([3, 4], 102))
+    youtube.refresh()
+    assert youtube.rows(DAYS) == [(1,), (3,), (4,)]
 
 
 def test_an_advertiser_that_drops_out_keeps_its_rows_and_is_told_from_one_that_paused(youtube):

@@ -16,7 +16,7 @@ def start_load(
 ) -> Any:
     """`settings` are in the API's words. By default it appends."""
     load = {"writeDisposition": "WRITE_APPEND", "createDisposition": "CREATE_NEVER", **_options(source), **settings}
-    config: Any = bigquery.LoadJobConfig.from_api_repr({"load": load, "labels": {"adferry": "backfill"}})
+    config: Any = bigquery.LoadJobConfig.from_api_repr({"load": load, "labels": cloud.labels("backfill")})
     return cloud.bigquery.load_table_from_uri([uri(source, file) for file in files], table, job_id, job_config=config)
 
 

@@ -52,30 +52,47 @@ CREATE TEMP TABLE had_won AS
 
 DELETE FROM {{ coverage }} WHERE {{ this_report }} AND {{ one_of("export", names) }};
 
-{# Dates are in each advertiser's zone. In an export of the last few days, the range of an advertiser further east
-   may start a day after the table's, so no rows on the first day is no withdrawal. It is one only if another scope
-   has both that day and the latest that any zone can have finished, for then no range starts later. #}
+{# Dates are in each advertiser's zone, and whether "the last 7 days" are too is not documented. If so, an advertiser
+   further east starts a day after the table, and that day is no withdrawal. Once a report has shown such ranges, the
+   day is spared in its recent exports, unless another scope has both it and the latest that any zone has finished. #}
 INSERT INTO {{ coverage }} (source, report, export, exported_at, scope, first_day, last_day)
-SELECT
-  {{ source | literal }}, {{ report.name | literal }}, _export, _exported_at, _scope,
-  IF(
-    own_first > _first_day AND DATE_DIFF(DATE(_exported_at), _last_day, DAY) <= 2
-      AND COUNTIF(own_first = _first_day AND own_last = _last_day AND own_last >= easternmost_yesterday)
-        OVER (PARTITION BY _export) = 0,
-    DATE_ADD(_first_day, INTERVAL 1 DAY),
-    _first_day
-  ),
-  _last_day
-FROM (
+WITH scopes AS (
   SELECT
-    _export, _exported_at, _scope, _first_day, _last_day, MIN(date) AS own_first, MAX(date) AS own_last,
-    DATE(TIMESTAMP_SUB(_exported_at, INTERVAL 10 HOUR)) AS easternmost_yesterday
+    _export, _exported_at, _scope, _first_day, _last_day,
+    DATE_DIFF(MIN(date), _first_day, DAY) AS starts_late,
+    DATE_DIFF(_last_day, MAX(date), DAY) AS ends_early,
+    DATE_DIFF(DATE(_exported_at), _last_day, DAY) <= 2 AS is_recent
   FROM (
 {{ exported_rows(["date"]) }}
   )
   WHERE date IS NOT NULL
   GROUP BY _export, _exported_at, _scope, _first_day, _last_day
-);
+),
+tables AS (
+  SELECT
+    _export,
+    COUNTIF(starts_late = 0 AND ends_early = 0) = 0 AND COUNTIF(starts_late = 0 AND ends_early = 1) > 0
+      AND COUNTIF(is_recent AND starts_late = 1 AND ends_early = 0) > 0 AS is_staggered,
+    COUNTIF(starts_late = 0 AND ends_early = 0 AND _last_day >= DATE(TIMESTAMP_SUB(_exported_at, INTERVAL 10 HOUR))) > 0
+      AS is_level
+  FROM scopes
+  GROUP BY _export
+),
+staggered AS (
+  SELECT _export FROM tables WHERE is_staggered
+  UNION ALL
+  SELECT export FROM {{ coverage }} WHERE {{ this_report }} GROUP BY export HAVING MIN(first_day) < MAX(first_day)
+)
+SELECT
+  {{ source | literal }}, {{ report.name | literal }}, _export, _exported_at, _scope,
+  IF(
+    starts_late > 0 AND is_recent AND NOT is_level AND EXISTS (SELECT 1 FROM staggered),
+    DATE_ADD(_first_day, INTERVAL 1 DAY),
+    _first_day
+  ),
+  _last_day
+FROM scopes
+JOIN tables USING (_export);
 
 CREATE TEMP TABLE won AS
 {{ winners() }};
