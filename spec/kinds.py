@@ -31,6 +31,7 @@ class Kind(StrEnum):
     STALE_CONFIGURATION = "stale_configuration"
     SCHEMA_CHANGE = "schema_change"
     REUPLOADED_FILE = "reuploaded_file"
+    TABLE_NEARLY_FULL = "table_nearly_full"
     REPORT_STOPPED = "report_stopped"
     DAYS_NOT_EXPORTED = "days_not_exported"
     STRAY_TABLE = "stray_table"

@@ -46,6 +46,22 @@ def test_days_that_together_are_over_the_byte_cap_are_loaded_a_few_at_a_time(wor
     assert any(refusals) and list(world.impressions().values()) == [24] * 4
 
 
+def test_a_table_that_is_running_out_of_partitions_is_told_in_time(world):
+    hourly = {
+        "type": "gcs",
+        "uri": 'gs://acme-drop/{run_time|"%Y%m%d%H"}/*.csv',
+        "table": "t",
+        "schema": {"n": "INT64"},
+    }
+    world.write_stack(sources={"sales": hourly}, worker={"enabled": False})
+    world.up("03-01")
+    for first, last, told in ((1, 9000, []), (9001, 9001, ["999"])):
+        with world.opened() as box, box.warehouse.changing(box.warehouse.table("ads_raw_sales", "t")):
+            hours = f"SELECT i, TIMESTAMPTZ '2020-01-01' + to_hours(i) FROM generate_series({first}, {last}) s(i)"
+            box.store.db.execute(f"INSERT INTO ads_raw_sales.t {hours}")
+        assert [it["summary"].split()[4] for it in world.findings() if it["kind"] == "table_nearly_full"] == told
+
+
 def test_more_advertisers_in_other_zones_than_a_query_can_list_are_refused(world):
     def clients(zone):
         ids = [[str(10**18 + 2000 * client + n) for n in range(2000)] for client in range(5)]

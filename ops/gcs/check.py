@@ -15,6 +15,7 @@ from ops.transfer_findings import Gap, TransferDiagnosis
 from spec.days import HOUR, describe_days
 from sql.mapping import column_name
 
+MOST_PARTITIONS = 10_000  # BigQuery's limit for a table.
 _UNDATED_FIX = "wait for the next run. If it leaves them out, upload them again."
 
 
@@ -50,6 +51,7 @@ def diagnose(cloud: Cloud, feed: Feed) -> Iterator[Finding]:
         days = sorted({file.updated.date() for file in again})
         yield Finding(Kind.REUPLOADED_FILE, Severity.WARN, source.name, what, f"After that run, {fix}", days)
     yield from _nothing_new(feed)
+    yield from _nearly_full(feed)
     yield from moved_columns(cloud, feed)
 
 
@@ -78,6 +80,13 @@ def _nothing_new(feed: Feed) -> Iterator[Finding]:
     elif newest and limit and feed.now - newest > HOUR * limit:
         what = f"Nothing new has matched {source.uri} since {newest:%Y-%m-%d %H:%M} UTC."
         yield Finding(Kind.FILES_NOT_DELIVERED, Severity.PAGE, source.name, what, fix)
+
+
+def _nearly_full(feed: Feed) -> Iterator[Finding]:
+    if (left := MOST_PARTITIONS - len(feed.partitions)) < MOST_PARTITIONS // 10:
+        what = f"{feed.source.dataset}.{feed.source.table} has room for {left:,} more partitions, and then runs fail."
+        fix = "Copy the rows that are over a year old to another table, and delete them from this one."
+        yield Finding(Kind.TABLE_NEARLY_FULL, Severity.WARN, feed.source.name, what, fix)
 
 
 def moved_columns(cloud: Cloud, feed: Feed) -> Iterator[Finding]:
