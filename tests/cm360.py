@@ -43,5 +43,6 @@ def deliver_day(world, day, impression=None, click=(), activity=(), prefix="dcm_
 
 
 def deliver_match_table(world, table, day, text, prefix="dcm_account7788", arrives=None):
-    name = f"{prefix}_match_table_{table}_{at(day):%Y%m%d}_{at(day):%Y%m%d}_235959_1.csv.gz"
-    world.drop(name, gzip.compress(f"{text}\n".encode()), arrives or at(day) + timedelta(hours=28), ADSERVER["bucket"])
+    arrives = at(arrives or at(day) + timedelta(hours=28))
+    name = f"{prefix}_match_table_{table}_{at(day):%Y%m%d}_{arrives:%Y%m%d_%H%M%S}_1.csv.gz"
+    return world.drop(name, gzip.compress(f"{text}\n".encode()), arrives, ADSERVER["bucket"])

@@ -67,7 +67,7 @@ def test_only_the_newest_delivery_of_an_hour_is_restored(archived):
 
 def test_an_archive_begun_too_late_does_not_replace_a_fuller_day(world):
     world.up("03-01")
-    world.deliver_day("03-01", late={("impression", 23): "03-10"})
+    world.deliver_day("03-01", late={("impression", 23): "03-10"}, skip=[("impression", 20)])
     world.advance("03-11")
     world.refresh()
     world.write_stack({"archive": True})

@@ -82,7 +82,8 @@ def test_a_day_whose_files_expire_is_refused(world, now, run_without_files):
     outcome = world.run("backfill", "agency", "--from", "2026-03-01", "--to", "2026-03-01", "--apply", status=1)
     assert days(outcome) == [("03-01", "refuse", None)]
     assert "expired" in outcome.json["days"][0]["reason"]
-    assert (manual_runs(world), world.impressions()) == ([], {"03-01": 23})
+    # The refresh that ends a backfill takes the late file while Google has it.
+    assert (manual_runs(world), world.impressions()) == ([], {"03-01": 23 if now == "05-20" else 24})
 
 
 def test_a_day_delivered_late_can_be_run_for_as_long_as_its_files_last(world):

@@ -18,6 +18,7 @@ import yaml
 
 from adferry.cli import main
 from sandbox.sandbox import Sandbox
+from sandbox.transfers import next_slot
 from spec.stack_file import load_stack
 
 BUCKET = "dcdt_-dbm_partner123456"
@@ -112,6 +113,13 @@ class World:
 
     def advance(self, time, *options):
         return self.run("sandbox", "advance", "--to", at(time).isoformat(), *options).json
+
+    def skip_to(self, time):
+        """Without the scheduled runs on the way: months of those, for days with no files, are slow."""
+        with self.opened() as box:
+            for name, config in box.store.all("transfer").items():
+                box.store.put("transfer", name, config | {"next": next_slot(config, at(time)).isoformat()})
+            box.advance(at(time))
 
     def refresh(self, status=0):
         return self.run("refresh", status=status).json

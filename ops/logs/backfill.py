@@ -35,7 +35,8 @@ def _plan_day(evidence: Evidence, health: DayHealth, force: bool) -> DayPlan:
         reason = f"to restore {unloaded_files(health)} from the archive"
         return DayPlan(day, Action.RUN, reason, stays_wrong=health.is_lost)
     if health.is_lost or (health.is_expired and force):  # A run would succeed, and could empty the partition.
-        return refused(day, f"{'some of ' * health.has_files}its files have expired: Google keeps them 60 days")
+        reason = f"{'some of ' * health.has_files}its files have expired: Google keeps them 60 days"
+        return refused(day, reason + "; refresh adds the late files that it safely can" * bool(health.unloaded))
     if health.is_expired:
         return DayPlan(day, Action.SKIP, "loaded before its files expired")
     missing = f"Google has not delivered {absent_files(health)}" if health.absent else ""

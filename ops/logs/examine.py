@@ -9,8 +9,10 @@ from ops.ledger import Entry, Ledger, open_ledger
 from ops.logs.evidence import Arrivals, Evidence, read_raw_partitions
 from ops.logs.files import delivery_of, list_bucket
 from ops.logs.load_events import load_events
+from ops.logs.load_snapshots import load_snapshots
 from ops.logs.plan import Task, Way
 from ops.logs.refresh import LogRefresh
+from ops.logs.snapshots import SnapshotTask
 from ops.logs.volume import read_flights
 from ops.outcomes import Probe, Verdict
 from spec.platform import Field
@@ -50,7 +52,8 @@ def examine(cloud: Cloud, source: LogSource) -> Iterator[Probe]:
     for snapshot in (table for table in platform.snapshots if partitions[table.name]):
         yield _columns(snapshot.name, absent := absent_fields(snapshot.fields, loader.raw_columns(snapshot.name)))
         if not any(field.required for field in absent):
-            loader.load_snapshots(evidence, snapshot, Entry(snapshot.name), [max(partitions[snapshot.name])])
+            newest = SnapshotTask(Entry(snapshot.name), [max(partitions[snapshot.name])])
+            load_snapshots(cloud, evidence, snapshot, newest, loader.raw_columns)
     if tasks:
         load_events(cloud, evidence, tasks, loader.raw_columns)
     open_ledger(cloud, source.name, platform)

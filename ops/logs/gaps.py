@@ -48,6 +48,8 @@ def delivery_findings(evidence: Evidence, days: list[DayHealth], command: Comman
         yield finding(Kind.REDELIVERED, group, what, f"Run {command('refresh', source.name)}", Severity.WARN)
     if group := [health for health in days if health.is_lost]:
         fix = "A backfill cannot help. Tell the reports' readers, then silence these days or move `since` past them."
+        if any(health.unloaded for health in group):
+            fix = f"Run {command('refresh', source.name)}, which adds the late files that it safely can. {fix}"
         yield finding(Kind.LOST, group, "incomplete or wrong, and Google has deleted the files.", fix, Severity.WARN)
 
 

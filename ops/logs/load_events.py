@@ -8,7 +8,6 @@ from datetime import date
 
 from ops.cloud import Cloud
 from ops.logs.evidence import Evidence
-from ops.logs.files import newest_of_each_period
 from ops.logs.plan import Task, Way
 from ops.logs.staging import staged
 from spec.platform import EventTable, Platform
@@ -16,6 +15,8 @@ from sql.mapping import RawColumns, expressions
 from sql.render import in_partitions, literal, name, one_of
 from sql.tables import total_name, totals_table
 from sql.zones import local_day, zone_of_row
+
+_KEEP_ROWS = (Way.KEPT, Way.ADDED)
 
 
 @dataclass(frozen=True)
@@ -30,19 +31,20 @@ def load_events(
 ) -> list[Task]:
     """Returns the tasks as they were recorded."""
     source, platform = evidence.source, evidence.source.platform
-    loads, done = [], [task for task in tasks if task.way != Way.FILES]
+    loads, done = [], [task for task in tasks if not task.files]
     for table, days in _days_by_table(task for task in tasks if task.way == Way.RAW).items():
         columns = _mapped(platform, table, raw_columns(table.name), "DATE(_PARTITIONTIME)")
         raw = name(cloud.stack.project, source.dataset, source.raw_table(table.name))
         loads.append(Selection(raw, columns, in_partitions(days)))
     with ExitStack() as staging:
-        for task in (task for task in tasks if task.way == Way.FILES):
-            parts = staging.enter_context(staged(cloud, newest_of_each_period(evidence.files(task.table, task.day))))
+        for task in (task for task in tasks if task.files):
+            parts = staging.enter_context(staged(cloud, task.files))
             loads += [
                 Selection(it.table, _mapped(platform, task.table, it.columns, literal(task.day)), "TRUE")
                 for it in parts
             ]
-            done.append(replace(task, new=replace(task.new, row_count=sum(part.rows for part in parts))))
+            rows = (task.new.row_count or 0) + sum(part.rows for part in parts)
+            done.append(replace(task, new=replace(task.new, row_count=rows)))
         _commit(cloud, evidence, done, loads)
     return done
 
@@ -50,9 +52,9 @@ def load_events(
 def _commit(cloud: Cloud, evidence: Evidence, tasks: list[Task], loads: list[Selection]) -> None:
     source, platform = evidence.source, evidence.source.platform
     zone = zone_of_row(cloud.stack, source)
-    loaded = [task for task in tasks if task.way != Way.KEPT]
+    loaded = [task for task in tasks if task.way not in _KEEP_ROWS]
     events, fields = cloud.core(source.events_table), [field.name for field in platform.fields]
-    moved = _rows_from([task for task in tasks if task.way == Way.KEPT])
+    moved = _rows_from([task for task in tasks if task.way in _KEEP_ROWS])
     as_stored = {column: column for column in ("kind", "raw_date", *fields)} | {"is_left_out": "FALSE"}
     # With nothing to read, a selection of no rows still gives the new totals their columns.
     kept = [Selection(events, as_stored, moved or "FALSE")] if moved or not loads else []

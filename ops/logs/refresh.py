@@ -13,7 +13,9 @@ from ops.findings import Finding, Kind, Severity, could_not_check
 from ops.ledger import VERDICT, Entry, fingerprint, open_ledger
 from ops.logs.archive import copy_to_archive
 from ops.logs.evidence import Arrivals, Evidence, read_arrivals, read_raw_partitions
+from ops.logs.late_files import late_file_tasks
 from ops.logs.load_events import load_events
+from ops.logs.load_snapshots import load_snapshots
 from ops.logs.plan import (
     NOTHING_LOADED,
     Shape,
@@ -22,16 +24,16 @@ from ops.logs.plan import (
     event_tasks,
     files_task,
     mapping_of,
-    new_verdicts,
-    snapshot_task,
 )
+from ops.logs.snapshots import snapshot_task
+from ops.logs.verdicts import new_verdicts
 from ops.objects import UnreadableFile
 from ops.outcomes import Loaded
 from spec.days import describe_days
 from spec.platform import SnapshotTable
 from spec.sources import LogSource
 from sql.mapping import MissingColumns, RawColumns, expressions
-from sql.render import name, statement
+from sql.render import statement
 from sql.zones import zone_of_row
 
 DAYS_A_TRANSACTION = 31
@@ -71,6 +73,10 @@ class LogRefresh:
         yield from self._events(evidence, notes, is_blind=arrivals is None and source.access == "granted")
         verdicts = new_verdicts(evidence) if arrivals else ()
         ledger.record(cloud, list({(entry.input, entry.day): entry for entry in (*verdicts, *notes)}.values()))
+        if late := list(late_file_tasks(evidence, self.shape)):
+            for task in late:
+                yield from self._load(evidence, [task])
+            ledger.record(cloud, list(new_verdicts(evidence)))
 
     def load_from_files(self, evidence: Evidence, day: date, tables: list[str]) -> list[Finding]:
         """For what no transfer run can load. Returns what went wrong."""
@@ -94,7 +100,7 @@ class LogRefresh:
                 try:
                     expressions(self.platform.fields, self.raw_columns(table.name), table.kind)
                 except MissingColumns as error:
-                    yield self._failure(table.name, from_raw, error)
+                    yield self._failure(table.name, [task.day for task in from_raw], error)
                     tasks = [task for task in tasks if task.table != table or task.way != Way.RAW]
         days = [list(group) for _, group in groupby((it for it in tasks if it.way != Way.UNCHANGED), lambda it: it.day)]
         for start in range(0, len(days), DAYS_A_TRANSACTION):
@@ -108,7 +114,7 @@ class LogRefresh:
             done = load_events(self.cloud, evidence, tasks, self.raw_columns)
         except (BadRequest, MissingColumns, UnreadableFile) as error:
             if len(tasks) == 1:
-                yield self._failure(tasks[0].table.name, tasks, error)
+                yield self._failure(tasks[0].table.name, [tasks[0].day], error)
             else:  # One bad partition must not hold up the others.
                 yield from self._load(evidence, tasks[: len(tasks) // 2])
                 yield from self._load(evidence, tasks[len(tasks) // 2 :])
@@ -116,38 +122,26 @@ class LogRefresh:
             for task in done:
                 yield Loaded(self.source.name, task.table.name, task.day, task.new.row_count or 0, task.way)
 
-    def _snapshots(self, evidence: Evidence, table: SnapshotTable, notes: list[Entry]) -> Iterator[Loaded | Finding]:
-        if not (task := snapshot_task(evidence, table, self.snapshot_shapes[table.name])):
+    def _snapshots(
+        self, evidence: Evidence, table: SnapshotTable, notes: list[Entry], *, reads_files: bool = True
+    ) -> Iterator[Loaded | Finding]:
+        if not (task := snapshot_task(evidence, table, self.snapshot_shapes[table.name], reads_files=reads_files)):
             return
-        entry, days = task
-        if not days:
-            notes.append(entry)
+        file_days = [file.day for file in task.files]
+        if not task.raw_days and not file_days:
+            notes.append(task.entry)
             return
         try:
-            self.load_snapshots(evidence, table, entry, days)
-        except (BadRequest, MissingColumns) as error:
-            yield self._failure(table.name, [], error)
+            rows = load_snapshots(self.cloud, evidence, table, task, self.raw_columns)
+        except (BadRequest, MissingColumns, UnreadableFile) as error:
+            yield self._failure(table.name, file_days, error)
+            if file_days:  # One bad file must not hold up the other days.
+                yield from self._snapshots(evidence, table, notes, reads_files=False)
         else:
-            yield Loaded(
-                self.source.name, table.name, days[-1], evidence.partitions[table.name][days[-1]].rows, Way.RAW
-            )
+            day = max(task.raw_days + file_days)
+            yield Loaded(self.source.name, table.name, day, rows, Way.FILES if day in file_days else Way.RAW)
 
-    def load_snapshots(self, evidence: Evidence, table: SnapshotTable, entry: Entry, days: list[date]) -> None:
-        cloud, source = self.cloud, self.source
-        evidence.ledger.commit(
-            cloud,
-            "load_snapshots",
-            [entry],
-            table=table,
-            columns=expressions(table.fields, self.raw_columns(table.name)),
-            raw=name(cloud.stack.project, source.dataset, source.raw_table(table.name)),
-            days=days,
-            latest=cloud.core(self.platform.snapshot_table(table)),
-            labels=cloud.core(self.platform.labels_table),
-        )
-
-    def _failure(self, table: str, tasks: list[Task], error: Exception) -> Finding:
-        dates = [task.day for task in tasks]
+    def _failure(self, table: str, dates: list[date], error: Exception) -> Finding:
         where = f"{self.source.dataset}.{self.source.raw_table(table)}"
         what = f"{where}{f' for {describe_days(dates)}' if dates else ''} is not in the views"
         if isinstance(error, MissingColumns):

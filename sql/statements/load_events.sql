@@ -1,5 +1,5 @@
 {# Replaces what came from some raw partitions, in the events table, the totals and the ledger at once.
-   `loads` read raw tables. `kept` rows are in core already, and only move to their new days. #}
+   `loads` read raw or staging tables. `kept` rows are in core already: they are added up again, on the days now due. #}
 {% from "statements/_ledger.sql" import begin, record %}
 
 {% macro rows_of(selections, wanted) %}

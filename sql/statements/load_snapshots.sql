@@ -1,21 +1,26 @@
 {# Folds some days of one snapshot table into its newest rows, and into the history of its labels.
-   `days` has every snapshot from the first changed one on, so no later state is overwritten. #}
+   `loads` have every snapshot from the first changed one on, so no later state is overwritten.
+   What core has from the `withdrawn` days is forgotten: they were delivered again. #}
 {% from "statements/_ledger.sql" import begin, record %}
-{% set names = columns | join(", ") %}
+{% set names = table.fields | map(attribute="name") | join(", ") %}
+{% set still_valid = " AND NOT " ~ one_of("seen_on", withdrawn) if withdrawn else "" %}
 
 {{ begin(ledger, source, revision) }}
 
 CREATE TEMP TABLE snapshots AS
+{% for load in loads %}
+{{ "UNION ALL" if not loop.first }}
 SELECT
-  {% for column, expression in columns.items() %}
-  {{ expression }} AS {{ column }},
+  {% for column, expression in load.columns.items() %}
+  {{ expression }} AS {{ column }}{{ "," if not loop.last }}
   {% endfor %}
-  DATE(_PARTITIONTIME) AS seen_on
-FROM {{ raw }}
-WHERE {{ in_partitions(days) }};
+FROM {{ load.table }}
+WHERE {{ load.where }}
+{% endfor %};
 
-SELECT IF(COUNT(DISTINCT seen_on) = {{ days | length }}, TRUE, ERROR('adferry: the plan is out of date'))
-FROM snapshots;
+SELECT IF(COUNT(DISTINCT seen_on) = {{ raw_days | length }}, TRUE, ERROR('adferry: the plan is out of date'))
+FROM snapshots
+WHERE {{ one_of("seen_on", raw_days) }};
 
 CREATE TEMP TABLE newest AS
 SELECT {{ names }}, seen_on
@@ -23,7 +28,7 @@ FROM (
   SELECT {{ names }}, seen_on, 1 AS freshness FROM snapshots
   UNION ALL
   SELECT {{ names }}, seen_on, 0 FROM {{ latest }}
-  WHERE source = {{ source | literal }}{{ " AND seen_on > " ~ days[-1] | literal if not table.keeps_dropped_rows }}
+  WHERE source = {{ source | literal }}{{ still_valid }}{{ " AND seen_on > " ~ last_day | literal if not table.keeps_dropped_rows }}
 )
 WHERE {{ table.key[0] }} IS NOT NULL
 QUALIFY ROW_NUMBER() OVER (
@@ -40,7 +45,7 @@ SELECT {{ source | literal }}, {{ names }}, seen_on FROM newest;
 {% set these_labels = "source = " ~ source | literal ~ " AND " ~ one_of("label", table.labels) %}
 CREATE TEMP TABLE changes AS
 WITH sightings AS (
-  SELECT label, id, value, seen_on, 0 AS freshness FROM {{ labels }} WHERE {{ these_labels }}
+  SELECT label, id, value, seen_on, 0 AS freshness FROM {{ labels }} WHERE {{ these_labels }}{{ still_valid }}
   {% for label in table.labels %}
   UNION ALL
   SELECT {{ label | literal }}, {{ table.key[0] }}, {{ label }}, seen_on, 1 FROM snapshots

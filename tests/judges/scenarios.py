@@ -139,6 +139,17 @@ def an_hour_is_delivered_twice(world):
 
 
 @scenario
+def a_match_table_is_delivered_twice(world):
+    world.write_stack(sources={"adserver": cm360.ADSERVER})
+    world.up("03-01")
+    cm360.deliver_match_table(world, "ads", "03-01", "Ad ID,Ad\n1,Old")
+    cm360.deliver_match_table(world, "ads", "03-02", "Ad ID,Ad\n1,Wrong\n2,Wrong")
+    cm360.deliver_match_table(world, "ads", "03-02", "Ad,Ad ID\nRight,1", arrives="03-03 13:00")
+    load(world, "03-03 12:00")
+    assert "newest files" in str(load(world, "03-03 14:00"))
+
+
+@scenario
 def a_day_is_withdrawn_by_an_empty_file(world):
     world.up("03-01")
     world.deliver("activity", "03-01", [event("03-01")])
