@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from datetime import date, datetime
 
-from ops.ledger import VERDICT, Entry
+from ops.ledger import VERDICT
 from ops.logs.evidence import Evidence
 from ops.logs.files import RETENTION, LogFile
-from ops.partitions import Partition
+from ops.logs.periods import covers_core, is_unsafe_rerun
 from ops.runs import REFRESH_WINDOW, RUN_ALLOWANCE, Run
 from spec.days import DAY, HOUR, days_from, start_of
 from spec.platform import EventTable
@@ -122,6 +122,7 @@ def _has_every_file(evidence: Evidence, table: EventTable, day: date) -> bool:
     """Of all that were delivered, in Google's bucket or in the archive."""
     verdict, listed = evidence.ledger.get(VERDICT, day), sum(len(evidence.files(it, day)) for it in evidence.days_seen)
     as_many_as_ever = bool(verdict and verdict.row_count and listed >= verdict.row_count)
+    as_many_as_ever &= covers_core(table, evidence.ledger.get(table.name, day), evidence.files(table, day))
     is_archived = evidence.source.archive and (as_many_as_ever or not _absent(evidence, table, day))
     return is_archived or evidence.now < expiry(evidence, table, day)
 
@@ -171,17 +172,12 @@ def _loaded_until(evidence: Evidence, table: EventTable, day: date, is_expired: 
     partition, entry = evidence.partition(table, day), evidence.ledger.get(table.name, day)
     if entry and entry.files_until:
         return entry.files_until
-    if partition and not (entry and shrank_after_expiry(day, entry, partition)):
+    if partition and not is_unsafe_rerun(evidence, table, day):
         return evidence.listed_at(day, partition.stamp)
     if entry:  # Raw has lost what core has. That is a gap only while a backfill can close it.
         return evidence.listed_at(day, entry.stamp) if entry.stamp and is_expired else None
     verdict = evidence.ledger.get(VERDICT, day)  # Complete with no rows: its files were all empty.
     return verdict.files_until if verdict and verdict.verdict == "complete" else None
-
-
-def shrank_after_expiry(day: date, old: Entry, partition: Partition) -> bool:
-    """Someone ran the day again when some of its files were gone."""
-    return partition.stamp >= start_of(day) + RETENTION and partition.rows < (old.row_count or 0)
 
 
 def _has_run_to_come(evidence: Evidence, day: date) -> bool:
