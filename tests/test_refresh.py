@@ -4,6 +4,8 @@ from decimal import Decimal
 
 import pytest
 
+from ops.attribution.period import missing_days
+from ops.logs.evidence import gather
 from tests.world import AGENCY, HEADERS, at, event
 
 TOTALS = "SELECT SUM(impressions), SUM(clicks), SUM(conversions), SUM(media_cost) FROM ads_reporting.dv360_daily"
@@ -184,6 +186,9 @@ def test_a_run_over_half_expired_files_does_not_shrink_core(world):
     load(world, "04-30 12:40")
     assert world.rows(f"SELECT COUNT(*) FROM {RAW}") == [(14,)]
     assert world.impressions() == {"03-01": 24}
+    with world.opened() as box:
+        evidence = gather(box.cloud(world.stack), *world.stack.logs())
+    assert missing_days(evidence, [at("03-01").date()]) == []
 
 
 def test_a_new_time_zone_moves_every_day_even_those_whose_raw_rows_are_gone(world):

@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 from ops.ledger import VERDICT
 from ops.logs.evidence import Evidence
 from ops.logs.files import RETENTION
+from ops.logs.periods import is_unsafe_rerun
 from spec.days import DAY, days_from
 from spec.platform import EventTable
 from spec.sources import LogSource
@@ -56,7 +57,9 @@ def missing_days(evidence: Evidence, days: list[date]) -> list[date]:
 
     def is_loaded(table: EventTable, day: date) -> bool:
         partition, entry = evidence.partition(table, day), ledger.get(table.name, day)
-        return not partition or bool(entry and (entry.files_until or entry.row_count == partition.rows))
+        if not partition or is_unsafe_rerun(evidence, table, day):  # Core has kept its rows.
+            return True
+        return bool(entry and (entry.files_until or entry.row_count == partition.rows))
 
     def was_complete(day: date) -> bool:
         if noted := ledger.get(VERDICT, day):
