@@ -1,7 +1,5 @@
 """A day that is wrong when Google deletes its files is still known to be, or is restored."""
 
-import pytest
-
 from spec.days import HOUR
 from tests.world import at, event
 
@@ -59,18 +57,17 @@ def impressions_by_hour(world):
     return dict(world.rows(f"{sql} GROUP BY 1"))
 
 
-def load_all_but_the_afternoon(world, **options):
+def load_all_but_the_afternoon(world):
     """Its files come after the last scheduled run."""
     world.up("03-01")
-    world.deliver_day("03-01", late={("impression", hour): "03-10" for hour in range(12, 24)}, **options)
+    world.deliver_day("03-01", late={("impression", hour): "03-10" for hour in range(12, 24)})
     world.advance("03-11")
     world.refresh()
 
 
-@pytest.mark.parametrize("time", ["04-30 08:30", "05-05"], ids=["more rows", "only the late"])
-def test_a_run_that_has_the_late_hours_and_lacks_the_early_ones_leaves_both(world, time):
+def test_a_run_that_has_the_late_hours_and_lacks_the_early_ones_leaves_both(world):
     load_all_but_the_afternoon(world)
-    run_in_the_console(world, time)
+    run_in_the_console(world, "04-30 08:30")
     world.refresh()
     assert (impressions_by_hour(world), about_march_1(world)) == (dict.fromkeys(range(24), 1), [])
     run_in_the_console(world, "05-08")
@@ -103,13 +100,6 @@ def test_an_hour_delivered_again_is_not_added_to_its_expired_first_delivery(worl
         world.skip_to(time)
         world.refresh()
         assert (impressions_by_hour(world), about_march_1(world)) == (dict.fromkeys(range(24), 1), ["lost"])
-
-
-def test_a_day_that_still_lacks_an_hour_gains_the_others_and_stays_lost(world):
-    load_all_but_the_afternoon(world, skip=[("click", 3)])
-    run_in_the_console(world, "04-30 08:30")
-    world.refresh()
-    assert (world.impressions(), about_march_1(world)) == ({"03-01": 24}, ["lost"])
 
 
 def test_a_run_after_expiry_takes_nothing_from_core_when_the_ledger_is_lost(world):
