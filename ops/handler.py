@@ -33,6 +33,10 @@ class Handler(Protocol):
     def refresh(self) -> Iterator[Loaded | Finding]:
         """Raises Outdated if another refresh got in first; it is then called again."""
 
+    def refresh_names(self) -> Iterator[Loaded | Finding]:
+        """The part of `refresh` that can wait until every source's figures are in."""
+        return iter(())
+
     def plan_backfill(self, days: list[date] | None, *, force: bool = False) -> list[DayPlan]:
         """For the given days, or else for every gap."""
 

@@ -1,18 +1,24 @@
 """`refresh`: the one step that turns Google's tables into ours."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import partial
+from itertools import product
 
 from ops.cloud import CLOUD_ERRORS, Cloud, side_by_side
 from ops.findings import Finding, Kind, Severity, could_not_check
+from ops.handler import Handler
 from ops.kinds import handler
 from ops.ledger import Outdated, read_ledgers, until_current
 from ops.outcomes import Loaded
 from spec.sources import Source
 
+Part = Callable[[Handler], Iterator[Loaded | Finding]]
+
+_PARTS: list[Part] = [lambda it: it.refresh(), lambda it: it.refresh_names()]
+"""Names take most of a day's statements, so no source's figures wait for them."""
 _STALE_AFTER = timedelta(minutes=3)
 
 
@@ -31,40 +37,49 @@ def refresh(
     deadline: datetime | None = None,
 ) -> Refreshed:
     """Past the deadline it stops after the current transaction, and the next refresh carries on from there."""
-    result = Refreshed()
+    result, chosen, failed = Refreshed(), list(sources), set()
 
-    def attempt(source: Source) -> list[Finding]:
+    def is_late() -> bool:
+        return deadline is not None and cloud.clock.now() >= deadline
+
+    def attempt(source: Source, part: Part) -> list[Finding]:
         findings = []
-        for outcome in handler(cloud, source).refresh():
+        for outcome in part(handler(cloud, source)):
             if isinstance(outcome, Finding):
                 findings.append(outcome)
             else:
                 result.loaded.append(outcome)
                 on_loaded(outcome)
-            if deadline and cloud.clock.now() >= deadline:
+            if is_late():
                 result.unfinished = source.name
                 break
         return findings
 
-    chosen, read_at = list(sources), None
-    for place, source in enumerate(chosen):
-        if deadline and place and not result.unfinished and cloud.clock.now() >= deadline:
-            result.unfinished = chosen[place - 1].name  # The next refresh starts after that one.
-        if result.unfinished:
+    read_at, last = cloud.clock.now(), None
+    for part, (place, source) in product(_PARTS, enumerate(chosen)):
+        if last and is_late():
+            result.unfinished = last
             break
-        if read_at is None or cloud.clock.now() > read_at + _STALE_AFTER:
-            if read_at:
-                cloud.forget()
-            _read_ahead(cloud, chosen[place:])
+        if is_stale := cloud.clock.now() > read_at + _STALE_AFTER:
+            cloud.forget()
             read_at = cloud.clock.now()
+        if is_stale or not place:
+            _read_ahead(cloud, [it for it in chosen[place:] if it.name not in failed])
+        if (last := source.name) in failed:
+            continue
         try:
-            result.findings += until_current(cloud, partial(attempt, source), deadline)
-        except Outdated as error:
-            fix = f"Run {cloud.command('refresh')}"
-            result.findings.append(Finding(Kind.REFRESH_FAILED, Severity.WARN, source.name, f"{error.message}.", fix))
+            result.findings += until_current(cloud, partial(attempt, source, part), deadline)
         except Exception as error:  # Even a fault of ours must not stop the other sources.
-            result.findings.append(could_not_check(source.name, "refresh", error))
+            result.findings.append(_failure(cloud, source, error))
+            failed.add(source.name)
     return result
+
+
+def _failure(cloud: Cloud, source: Source, error: Exception) -> Finding:
+    if isinstance(error, Outdated):
+        fix = f"Run {cloud.command('refresh')}"
+        return Finding(Kind.REFRESH_FAILED, Severity.WARN, source.name, f"{error.message}.", fix)
+    return could_not_check(source.name, "refresh", error)
 
 
 def _read_ahead(cloud: Cloud, sources: list[Source]) -> None:

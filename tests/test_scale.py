@@ -72,3 +72,18 @@ def test_more_advertisers_in_other_zones_than_a_query_can_list_are_refused(world
     world.write_stack(clients=clients("Asia/Tokyo"))
     with pytest.raises(InputError, match=r"has 10,000 .* advertisers outside UTC"):
         _ = world.stack
+
+
+def test_no_sources_figures_wait_for_names_and_a_sources_names_take_one_transaction(world, monkeypatch):
+    world.write_stack(sources={"agency": AGENCY, "brand": AGENCY | {"id": "9"}})
+    world.up("03-01")
+    world.configure("Campaign", {"campaignId": "201", "displayName": "Spring"})
+    world.configure("LineItem", {"lineItemId": "401", "displayName": "Video"})
+    for prefix in ("dbm_partner123456", "dbm_partner9"):
+        world.deliver_day("03-01", prefix=prefix)
+    world.advance("03-02 12:00")
+    scripts, run = [], queries.Queries.run
+    monkeypatch.setattr(queries.Queries, "run", lambda *it: scripts.append(it[1]) or run(*it))
+    loaded = [(it["source"], it["table"]) for it in world.refresh()["loaded"]]
+    assert loaded == [("agency", "Impression"), ("brand", "Impression"), ("agency", "Campaign"), ("agency", "LineItem")]
+    assert sum("seen_on" in script for script in scripts) == 1

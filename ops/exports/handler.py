@@ -11,7 +11,7 @@ from ops.exports.findings import by_report, delivery_findings, stopped_reports, 
 from ops.exports.refresh import ExportRefresh
 from ops.exports.tables import list_exports
 from ops.findings import Finding, Severity, listed, refresh_behind
-from ops.handler import Backfill
+from ops.handler import Backfill, Handler
 from ops.ledger import Ledger, open_ledger, read_ledger
 from ops.outcomes import Action, DayPlan, Loaded, Probe, Verdict, refused
 from spec.days import DAY, days_from
@@ -20,7 +20,7 @@ from sql.mapping import converted
 
 
 @dataclass
-class ExportHandler:
+class ExportHandler(Handler):
     cloud: Cloud
     source: ExportSource
 

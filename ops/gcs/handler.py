@@ -12,7 +12,7 @@ from ops.gcs.check import diagnose, moved_columns
 from ops.gcs.doubts import settle
 from ops.gcs.evidence import gather
 from ops.gcs.reuploads import new_entries
-from ops.handler import Backfill
+from ops.handler import Backfill, Handler
 from ops.ledger import Entry, open_ledger
 from ops.objects import list_objects
 from ops.outcomes import Action, DayPlan, Loaded, Probe, Verdict, failed, refused
@@ -26,7 +26,7 @@ _NOT_DATED = {
 
 
 @dataclass
-class GcsHandler:
+class GcsHandler(Handler):
     cloud: Cloud
     source: GcsSource
 

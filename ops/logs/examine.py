@@ -52,8 +52,8 @@ def examine(cloud: Cloud, source: LogSource) -> Iterator[Probe]:
     for snapshot in (table for table in platform.snapshots if partitions[table.name]):
         yield _columns(snapshot.name, absent := absent_fields(snapshot.fields, loader.raw_columns(snapshot.name)))
         if not any(field.required for field in absent):
-            newest = SnapshotTask(Entry(snapshot.name), [max(partitions[snapshot.name])])
-            load_snapshots(cloud, evidence, snapshot, newest, loader.raw_columns)
+            newest = SnapshotTask(snapshot, Entry(snapshot.name), [max(partitions[snapshot.name])])
+            load_snapshots(cloud, evidence, [newest], loader.raw_columns)
     if tasks:
         load_events(cloud, evidence, tasks, loader.raw_columns)
     open_ledger(cloud, source.name, platform)

@@ -6,19 +6,20 @@ from datetime import date
 
 from ops.cloud import Cloud
 from ops.findings import Finding
-from ops.handler import Backfill
+from ops.handler import Backfill, Handler
 from ops.logs.backfill import apply_backfill, plan_backfill
 from ops.logs.check import diagnose
 from ops.logs.evidence import gather
 from ops.logs.examine import examine
 from ops.logs.health import judge_days
+from ops.logs.names import refresh_names
 from ops.logs.refresh import LogRefresh
 from ops.outcomes import DayPlan, Loaded, Probe
 from spec.sources import LogSource
 
 
 @dataclass
-class LogHandler:
+class LogHandler(Handler):
     cloud: Cloud
     source: LogSource
 
@@ -30,6 +31,9 @@ class LogHandler:
 
     def refresh(self) -> Iterator[Loaded | Finding]:
         return LogRefresh(self.cloud, self.source).run()
+
+    def refresh_names(self) -> Iterator[Loaded | Finding]:
+        return refresh_names(self.cloud, self.source)
 
     def plan_backfill(self, days: list[date] | None, *, force: bool = False) -> list[DayPlan]:
         return plan_backfill(gather(self.cloud, self.source), days, force=force)

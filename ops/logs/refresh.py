@@ -1,6 +1,6 @@
-"""Refreshes one log source: its events, its snapshots and its verdicts."""
+"""Refreshes one log source's events, and its verdicts on their days."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
 from functools import cache
@@ -8,14 +8,13 @@ from itertools import groupby
 
 from google.api_core.exceptions import BadRequest
 
-from ops.cloud import CLOUD_ERRORS, Cloud, column_paths, reason
+from ops.cloud import CLOUD_ERRORS, Cloud
 from ops.findings import Finding, Kind, Severity, could_not_check
 from ops.ledger import VERDICT, Entry, fingerprint, open_ledger
 from ops.logs.archive import copy_to_archive
 from ops.logs.evidence import Arrivals, Evidence, read_arrivals, read_raw_partitions
 from ops.logs.late_files import late_file_tasks
 from ops.logs.load_events import load_events
-from ops.logs.load_snapshots import load_snapshots
 from ops.logs.plan import (
     NOTHING_LOADED,
     Shape,
@@ -25,14 +24,12 @@ from ops.logs.plan import (
     files_task,
     mapping_of,
 )
-from ops.logs.snapshots import snapshot_task
+from ops.logs.raw import load_failure, raw_columns_of
 from ops.logs.verdicts import new_verdicts
 from ops.objects import UnreadableFile
 from ops.outcomes import Loaded
-from spec.days import describe_days
-from spec.platform import SnapshotTable
 from spec.sources import LogSource
-from sql.mapping import MissingColumns, RawColumns, expressions
+from sql.mapping import MissingColumns, expressions
 from sql.render import statement
 from sql.zones import zone_of_row
 
@@ -42,19 +39,10 @@ DAYS_A_TRANSACTION = 31
 class LogRefresh:
     def __init__(self, cloud: Cloud, source: LogSource) -> None:
         self.cloud, self.source, self.platform = cloud, source, source.platform
-        self.raw_columns: Callable[[str], RawColumns] = cache(
-            lambda table: column_paths(cloud.table(source.dataset, source.raw_table(table)))
-        )
+        self.raw_columns = raw_columns_of(cloud, source)
         self.zone = zone_of_row(cloud.stack, source)
         targets = cloud.created(source.events_table), cloud.created(self.platform.totals_table)
         self.shape = Shape(mapping_of(self.platform.fields, *targets), fingerprint(self.zone), fingerprint(targets[0]))
-        labels = cloud.created(self.platform.labels_table)
-        self.snapshot_shapes = {
-            table.name: mapping_of(
-                table.fields, table.labels, cloud.created(self.platform.snapshot_table(table)), labels
-            )
-            for table in self.platform.snapshots
-        }
 
     def run(self) -> Iterator[Loaded | Finding]:
         cloud, source = self.cloud, self.source
@@ -68,8 +56,6 @@ class LogRefresh:
             yield replace(failure, kind=Kind.ARCHIVE_BEHIND, severity=Severity.WARN) if arrivals else failure
         evidence = Evidence(source, cloud.clock.now(), arrivals or Arrivals(), partitions, ledger)
         notes: list[Entry] = []
-        for table in self.platform.snapshots:
-            yield from self._snapshots(evidence, table, notes)
         yield from self._events(evidence, notes, is_blind=arrivals is None and source.access == "granted")
         verdicts = new_verdicts(evidence) if arrivals else ()
         ledger.record(cloud, list({(entry.input, entry.day): entry for entry in (*verdicts, *notes)}.values()))
@@ -100,7 +86,7 @@ class LogRefresh:
                 try:
                     expressions(self.platform.fields, self.raw_columns(table.name), table.kind)
                 except MissingColumns as error:
-                    yield self._failure(table.name, [task.day for task in from_raw], error)
+                    yield load_failure(self.cloud, self.source, table.name, [task.day for task in from_raw], error)
                     tasks = [task for task in tasks if task.table != table or task.way != Way.RAW]
         days = [list(group) for _, group in groupby((it for it in tasks if it.way != Way.UNCHANGED), lambda it: it.day)]
         for start in range(0, len(days), DAYS_A_TRANSACTION):
@@ -114,40 +100,10 @@ class LogRefresh:
             done = load_events(self.cloud, evidence, tasks, self.raw_columns)
         except (BadRequest, MissingColumns, UnreadableFile) as error:
             if len(tasks) == 1:
-                yield self._failure(tasks[0].table.name, [tasks[0].day], error)
+                yield load_failure(self.cloud, self.source, tasks[0].table.name, [tasks[0].day], error)
             else:  # One bad partition must not hold up the others.
                 yield from self._load(evidence, tasks[: len(tasks) // 2])
                 yield from self._load(evidence, tasks[len(tasks) // 2 :])
         else:
             for task in done:
                 yield Loaded(self.source.name, task.table.name, task.day, task.new.row_count or 0, task.way)
-
-    def _snapshots(
-        self, evidence: Evidence, table: SnapshotTable, notes: list[Entry], *, reads_files: bool = True
-    ) -> Iterator[Loaded | Finding]:
-        if not (task := snapshot_task(evidence, table, self.snapshot_shapes[table.name], reads_files=reads_files)):
-            return
-        file_days = [file.day for file in task.files]
-        if not task.raw_days and not file_days:
-            notes.append(task.entry)
-            return
-        try:
-            rows = load_snapshots(self.cloud, evidence, table, task, self.raw_columns)
-        except (BadRequest, MissingColumns, UnreadableFile) as error:
-            yield self._failure(table.name, file_days, error)
-            if file_days:  # One bad file must not hold up the other days.
-                yield from self._snapshots(evidence, table, notes, reads_files=False)
-        else:
-            day = max(task.raw_days + file_days)
-            yield Loaded(self.source.name, table.name, day, rows, Way.FILES if day in file_days else Way.RAW)
-
-    def _failure(self, table: str, dates: list[date], error: Exception) -> Finding:
-        where = f"{self.source.dataset}.{self.source.raw_table(table)}"
-        what = f"{where}{f' for {describe_days(dates)}' if dates else ''} is not in the views"
-        if isinstance(error, MissingColumns):
-            fix = "Ask Google's support to add the field to the feed."
-            return Finding(
-                Kind.SCHEMA_CHANGE, Severity.PAGE, self.source.name, f"{what}: it has no column {error}.", fix, dates
-            )
-        fix = f"If a value is wrong, ask Google to deliver the file again. Then run {self.cloud.command('refresh')}"
-        return Finding(Kind.REFRESH_FAILED, Severity.PAGE, self.source.name, f"{what}: {reason(error)}.", fix, dates)

@@ -13,6 +13,7 @@ from spec.platform import SnapshotTable
 class SnapshotTask:
     """With nothing to read, only the ledger changes."""
 
+    table: SnapshotTable
     entry: Entry
     """Its `dates` are the days that were delivered twice, and `files_until` is the time of their newest file."""
     raw_days: list[date] = field(default_factory=list)
@@ -48,14 +49,14 @@ def snapshot_task(
     if old and since and not unsettled and (old.row_count, old.byte_count) == sizes:
         files = [evidence.arrivals.delivery.files.get((table.name, day), []) for day in changed]
         if all(group and all(it.created <= evidence.listed_at(it.day, since) for it in group) for group in files):
-            return SnapshotTask(entry)
+            return SnapshotTask(table, entry)
     withdrawn = unsettled if old else []
     # An entity that only a withdrawn delivery had goes back to what it was, which any earlier day may hold.
     first = date.min if withdrawn else min(changed + unsettled)
     days = sorted(day for day in partitions.keys() | usable.keys() if day >= first)
     days = days if table.keeps_dropped_rows else days[-1:]
     raw_days = [day for day in days if day not in twice and day not in settled]
-    return SnapshotTask(entry, raw_days, [usable[day] for day in days if day in usable], withdrawn)
+    return SnapshotTask(table, entry, raw_days, [usable[day] for day in days if day in usable], withdrawn)
 
 
 def _delivered_twice(evidence: Evidence, table: SnapshotTable, settled: list[date]) -> dict[date, LogFile]:

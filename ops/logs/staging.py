@@ -44,7 +44,7 @@ def _load(cloud: Cloud, titles: tuple[str, ...], files: list[LogFile]) -> Iterat
     table.expires = cloud.clock.now() + DAY  # In case this process is killed.
     cloud.bigquery.create_table(table, exists_ok=True)
     try:
-        config = bigquery.LoadJobConfig(skip_leading_rows=1, allow_quoted_newlines=True, labels={"adferry": "refresh"})
+        config = bigquery.LoadJobConfig(skip_leading_rows=1, allow_quoted_newlines=True, labels=cloud.labels("refresh"))
         uris = [f"gs://{file.bucket}/{file.name}" for file in files]
         cloud.bigquery.load_table_from_uri(uris, table, job_config=config).result()
         yield Staged(cloud.core(name), columns, cloud.bigquery.get_table(table).num_rows or 0)

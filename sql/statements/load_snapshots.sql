@@ -1,13 +1,14 @@
-{# Folds some days of one snapshot table into its newest rows, and into the history of its labels.
+{# Folds some days of each snapshot table into its newest rows, and into the history of its labels.
    `loads` have every snapshot from the first changed one on, so no later state is overwritten.
    What core has from the `withdrawn` days is forgotten: they were delivered again. #}
 {% from "statements/_ledger.sql" import begin, record %}
-{% set names = table.fields | map(attribute="name") | join(", ") %}
-{% set still_valid = " AND NOT " ~ one_of("seen_on", withdrawn) if withdrawn else "" %}
 
 {{ begin(ledger, source, revision) }}
 
-CREATE TEMP TABLE snapshots AS
+{% for table, latest, loads, raw_days, last_day, withdrawn in folds %}
+{% set names = table.fields | map(attribute="name") | join(", ") %}
+{% set still_valid = " AND NOT " ~ one_of("seen_on", withdrawn) if withdrawn else "" %}
+CREATE TEMP TABLE {{ table.core }}_snapshots AS
 {% for load in loads %}
 {{ "UNION ALL" if not loop.first }}
 SELECT
@@ -19,13 +20,13 @@ WHERE {{ load.where }}
 {% endfor %};
 
 SELECT IF(COUNT(DISTINCT seen_on) = {{ raw_days | length }}, TRUE, ERROR('adferry: the plan is out of date'))
-FROM snapshots
+FROM {{ table.core }}_snapshots
 WHERE {{ one_of("seen_on", raw_days) }};
 
-CREATE TEMP TABLE newest AS
+CREATE TEMP TABLE {{ table.core }}_newest AS
 SELECT {{ names }}, seen_on
 FROM (
-  SELECT {{ names }}, seen_on, 1 AS freshness FROM snapshots
+  SELECT {{ names }}, seen_on, 1 AS freshness FROM {{ table.core }}_snapshots
   UNION ALL
   SELECT {{ names }}, seen_on, 0 FROM {{ latest }}
   WHERE source = {{ source | literal }}{{ still_valid }}{{ " AND seen_on > " ~ last_day | literal if not table.keeps_dropped_rows }}
@@ -39,16 +40,16 @@ QUALIFY ROW_NUMBER() OVER (
 DELETE FROM {{ latest }} WHERE source = {{ source | literal }};
 
 INSERT INTO {{ latest }} (source, {{ names }}, seen_on)
-SELECT {{ source | literal }}, {{ names }}, seen_on FROM newest;
+SELECT {{ source | literal }}, {{ names }}, seen_on FROM {{ table.core }}_newest;
 
 {% if table.labels %}
 {% set these_labels = "source = " ~ source | literal ~ " AND " ~ one_of("label", table.labels) %}
-CREATE TEMP TABLE changes AS
+CREATE TEMP TABLE {{ table.core }}_changes AS
 WITH sightings AS (
   SELECT label, id, value, seen_on, 0 AS freshness FROM {{ labels }} WHERE {{ these_labels }}{{ still_valid }}
   {% for label in table.labels %}
   UNION ALL
-  SELECT {{ label | literal }}, {{ table.key[0] }}, {{ label }}, seen_on, 1 FROM snapshots
+  SELECT {{ label | literal }}, {{ table.key[0] }}, {{ label }}, seen_on, 1 FROM {{ table.core }}_snapshots
   {% endfor %}
 ),
 one_a_day AS (
@@ -73,10 +74,11 @@ SELECT
   seen_on,
   IF(ROW_NUMBER() OVER history = 1, DATE '0001-01-01', seen_on),
   IFNULL(DATE_SUB(LEAD(seen_on) OVER history, INTERVAL 1 DAY), DATE '9999-12-31')
-FROM changes
+FROM {{ table.core }}_changes
 WINDOW history AS (PARTITION BY label, id ORDER BY seen_on);
 {% endif %}
 
+{% endfor %}
 {{ record(ledger, source, revision, entries) }}
 
 COMMIT TRANSACTION;
