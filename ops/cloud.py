@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cache, wraps
+from threading import Lock
 from typing import TYPE_CHECKING, Any, Concatenate, NamedTuple, ParamSpec, Protocol, TypeVar, cast
 
 import google.auth
@@ -41,7 +42,8 @@ Arguments = ParamSpec("Arguments")
 Answer = TypeVar("Answer")
 Item = TypeVar("Item")
 
-CALLS_AT_ONCE = 32
+CALLS_AT_ONCE = 64
+_SHARE_FOR_SECONDS = 30
 RETRY = Retry(if_exception_type(ServerError, TooManyRequests, requests.ConnectionError, requests.Timeout), timeout=90)
 """For calls that are safe to repeat. The transfer client's own retries leave out 429."""
 CLOUD_ERRORS = (GoogleAPIError, GoogleAuthError, OSError)
@@ -207,8 +209,14 @@ def remembered(ask: Callable[Concatenate[Cloud, Arguments], Answer]) -> Callable
     def answer(cloud: Cloud, /, *arguments: Arguments.args, **named: Arguments.kwargs) -> Answer:
         key = ask, *(it.name if isinstance(it, Source) else it for it in arguments), *named.items()
         known = cloud.answers.setdefault(next((it.name for it in arguments if isinstance(it, Source)), None), {})
-        if key not in known:
-            known[key] = ask(cloud, *arguments, **named)
+        # Threads share one asking, but not for long: it may be failing, and each would then wait out its retries.
+        is_held = (asking := known.setdefault((Lock, key), Lock())).acquire(timeout=_SHARE_FOR_SECONDS)
+        try:
+            if key not in known:
+                known[key] = ask(cloud, *arguments, **named)
+        finally:
+            if is_held:
+                asking.release()
         return cast(Answer, known[key])
 
     return answer

@@ -1,10 +1,12 @@
 """What must hold however many sources and clients a stack has."""
 
+import time
 from collections import Counter
 
 import pytest
 
 from sandbox import queries
+from sandbox.transport import Switchboard
 from spec.errors import InputError
 from tests.world import AGENCY
 
@@ -27,6 +29,21 @@ def test_a_table_that_sources_share_is_read_once(world, monkeypatch, command):
     monkeypatch.setattr(queries, "scans", counted)
     world.run(command)
     assert read["ads_core.ledger"] == 1 and set(read.values()) == {1}
+
+
+def test_sources_that_are_checked_side_by_side_share_one_listing_of_their_bucket(world, monkeypatch):
+    world.write_stack(sources={f"feed{n}": AGENCY | {"id": str(n + 1)} for n in range(3)})
+    world.up("03-01")
+    calls, call = Counter(), Switchboard.call
+
+    def slowly(board, name, work):
+        calls[name] += 1
+        time.sleep(0.05)
+        return call(board, name, work)
+
+    monkeypatch.setattr(Switchboard, "call", slowly)
+    world.run("check")
+    assert calls[f"GET /storage/v1/b/{AGENCY['bucket']}/o"] == calls["ListTransferConfigs"] == 1
 
 
 def test_days_that_together_are_over_the_byte_cap_are_loaded_a_few_at_a_time(world, monkeypatch):

@@ -55,7 +55,7 @@ DELETE FROM {{ coverage }} WHERE {{ this_report }} AND {{ one_of("export", names
 {# Dates are in each advertiser's zone, and whether "the last 7 days" are too is not documented. If so, an advertiser
    further east starts a day after the table, and that day is no withdrawal. Once a report has shown such ranges, the
    day is spared in its recent exports, unless another scope has both it and the latest that any zone has finished. #}
-INSERT INTO {{ coverage }} (source, report, export, exported_at, scope, first_day, last_day)
+CREATE TEMP TABLE covered AS
 WITH scopes AS (
   SELECT
     _export, _exported_at, _scope, _first_day, _last_day,
@@ -84,15 +84,19 @@ staggered AS (
   SELECT export FROM {{ coverage }} WHERE {{ this_report }} GROUP BY export HAVING MIN(first_day) < MAX(first_day)
 )
 SELECT
-  {{ source | literal }}, {{ report.name | literal }}, _export, _exported_at, _scope,
+  _export, _exported_at, _scope,
   IF(
     starts_late > 0 AND is_recent AND NOT is_level AND EXISTS (SELECT 1 FROM staggered),
     DATE_ADD(_first_day, INTERVAL 1 DAY),
     _first_day
-  ),
+  ) AS _first_day,
   _last_day
 FROM scopes
 JOIN tables USING (_export);
+
+INSERT INTO {{ coverage }} (source, report, export, exported_at, scope, first_day, last_day)
+SELECT {{ source | literal }}, {{ report.name | literal }}, _export, _exported_at, _scope, _first_day, _last_day
+FROM covered;
 
 CREATE TEMP TABLE won AS
 {{ winners() }};
