@@ -1,5 +1,7 @@
 """A day that is wrong when Google deletes its files is still known to be, or is restored."""
 
+import pytest
+
 from spec.days import HOUR
 from tests.world import at, event
 
@@ -124,3 +126,18 @@ def test_late_files_do_not_make_an_archive_begun_too_late_pass_for_whole(world):
     world.refresh()
     world.run("backfill", "agency", "--apply", "--from", "2026-03-01", "--to", "2026-03-01", status=None)
     assert impressions_by_hour(world) == dict.fromkeys(range(24), 1)
+
+
+@pytest.mark.parametrize("case", ["first refresh", "new zone"])
+def test_an_expired_day_that_is_loaded_and_replaced_in_one_refresh_counts_once(world, case):
+    world.up("03-01")
+    world.deliver_day("03-01", activity=[event("03-01 12:00")])
+    world.advance("03-05")
+    if case == "new zone":
+        world.refresh()
+        world.write_stack(timezone="Asia/Tokyo")
+    world.deliver("activity", "03-01", [event("03-01 12:00")], "05-05")
+    world.skip_to("05-06")
+    world.refresh()
+    assert world.rows("SELECT SUM(conversions) FROM ads_reporting.dv360_daily") == [(1,)]
+    assert world.rows("SELECT COUNT(*) FROM ads_reporting.dv360_events WHERE kind = 'conversion'") == [(1,)]

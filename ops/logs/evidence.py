@@ -140,6 +140,7 @@ def _first_open_day(source: LogSource, ledger: Ledger, delivered: Iterable[date]
     return min([day, *delivered]) if day else None
 
 
+@remembered
 def read_raw_partitions(cloud: Cloud, source: LogSource) -> dict[str, dict[date, Partition]]:
     names = [table.name for table in source.platform.events] + [table.name for table in source.platform.snapshots]
     partitions = read_partitions(cloud, source, tuple(map(source.raw_table, names)))

@@ -24,11 +24,12 @@ def load_snapshots(
     with ExitStack() as staging:
         for task in tasks:
             loads, rows = _loads(cloud, evidence, task, raw_columns, staging)
-            if loads:
-                latest, last_day = cloud.core(platform.snapshot_table(task.table)), max(rows)
-                folds.append((task.table, latest, loads, task.raw_days, last_day, task.withdrawn))
+            if last_day := max(rows, default=None):
                 way = Way.RAW if last_day in task.raw_days else Way.FILES
                 loaded.append(Loaded(source.name, task.table.name, last_day, rows[last_day], way))
+            if loads:  # A dry run stages no files.
+                latest = cloud.core(platform.snapshot_table(task.table))
+                folds.append((task.table, latest, loads, task.raw_days, last_day, task.withdrawn))
         entries, labels = [task.entry for task in tasks], cloud.core(platform.labels_table)
         evidence.ledger.commit(cloud, "load_snapshots", entries, folds=folds, labels=labels)
     return loaded
@@ -51,5 +52,5 @@ def _loads(
         for part in parts:
             columns = expressions(table.fields, part.columns) | {"seen_on": literal(file.day)}
             loads.append(Selection(part.table, columns, "TRUE"))
-            rows[file.day] = part.rows
+        rows[file.day] = sum(part.rows for part in parts)
     return loads, rows

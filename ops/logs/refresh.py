@@ -59,10 +59,12 @@ class LogRefresh:
         yield from self._events(evidence, notes, is_blind=arrivals is None and source.access == "granted")
         verdicts = new_verdicts(evidence) if arrivals else ()
         ledger.record(cloud, list({(entry.input, entry.day): entry for entry in (*verdicts, *notes)}.values()))
-        if late := list(late_file_tasks(evidence, self.shape)):
-            for task in late:
+        if any(late_file_tasks(evidence, self.shape)):
+            # Only the stored entries of what has just been loaded say which dates it wrote.
+            evidence = replace(evidence, ledger=open_ledger(cloud, source.name, self.platform))
+            for task in list(late_file_tasks(evidence, self.shape)):
                 yield from self._load(evidence, [task])
-            ledger.record(cloud, list(new_verdicts(evidence)))
+            evidence.ledger.record(cloud, list(new_verdicts(evidence)))
 
     def load_from_files(self, evidence: Evidence, day: date, tables: list[str]) -> list[Finding]:
         """For what no transfer run can load. Returns what went wrong."""
