@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date, datetime
 
-from ops.cloud import Cloud, remembered
+from ops.cloud import Cloud
 from ops.rows import plain_rows
 from spec.sources import Source
 from sql.render import name, statement
@@ -17,7 +17,6 @@ class Partition:
     stamp: datetime
 
 
-@remembered
 def read_partitions(cloud: Cloud, source: Source, tables: tuple[str, ...]) -> dict[str, dict[str | None, Partition]]:
     """Those that have rows, by table and partition ID."""
     sql = statement("partitions", dataset=name(cloud.stack.project, source.dataset), tables=list(tables))

@@ -2,6 +2,8 @@
 
 import pytest
 
+from ops.gcs import evidence
+from ops.refresh import refresh
 from sandbox.queries import Queries
 from tests.interruptions import Killed
 
@@ -106,3 +108,26 @@ def test_a_killed_backfill_does_not_append_its_files_again_with_a_newer_one(worl
     upload(world, "20260301/b.csv", "03-02 10:00", 2)
     world.run("backfill", "sales", "--apply", "--from", "2026-03-01", "--to", "2026-03-01", "--force")
     assert amounts(world) == [1, 2]
+
+
+def test_a_run_that_ends_while_the_evidence_is_read_is_not_appended_again(world, monkeypatch):
+    deploy(world, assume={"run_minutes": "5"}, partition_by=None, schedule="every day 06:00")
+    upload(world, "20260301/a.csv", "03-01 05:00", 1)
+    world.advance("03-01 06:04:58")
+    with world.opened() as box, monkeypatch.context() as patch:
+        find = evidence.find_config
+        patch.setattr(evidence, "find_config", lambda *it: (box.sleep(20), find(*it))[1])
+        refresh(box.cloud(world.stack), world.stack.select(()))
+    world.advance("03-02 03:00")
+    world.advance("03-02 04:00", "--worker")
+    assert amounts(world) == [1]
+
+
+def test_a_partition_does_not_vouch_for_both_of_two_doubted_files(world):
+    deploy(world, assume={"run_minutes": "25"}, partition_by=None, schedule="every day 06:00")
+    upload(world, "20260301/a.csv", "03-01 05:00", 1)
+    upload(world, "20260302/early.csv", "03-01 05:00", 2)
+    upload(world, "20260302/b.csv", "03-02 06:10", 3)
+    world.advance("03-03 03:00")
+    world.refresh()
+    assert (amounts(world), world.problems()) == ([1, 3], [("empty_run", "03-02")])

@@ -24,9 +24,10 @@ _NO_JOBS = re.compile(r"summary: succeeded 0 jobs", re.IGNORECASE)
 @remembered
 def gather(cloud: Cloud, source: GcsSource) -> Feed:
     ledger = read_ledger(cloud, source.name)
-    partitions = read_partitions(cloud, source, (source.table,))[source.table]
     config = find_config(cloud, source)
     runs, now = list_runs(cloud, config) if config else [], cloud.clock.now()
+    # After the runs: one that ended between the two reads would seem to have loaded nothing, and be appended again.
+    partitions = read_partitions(cloud, source, (source.table,))[source.table]
     listed = list_objects(cloud, source.bucket, "updated,timeCreated", prefix=source.path.fixed_start)
     recent, says_no_jobs = {run.name for run in runs[-_LOGS_READ:]}, cache(partial(_says_no_jobs, cloud))
     return Feed(

@@ -184,9 +184,9 @@ class Feed:
         )
 
     def _have_made_the_partition(self, fates: dict[Object, Fate]) -> bool:
-        """If every file is doubted, a partition's rows came from them, unless others were loaded and deleted."""
+        """If the only file is doubted, a partition's rows came from it, unless others were loaded and deleted."""
         is_unnoted = not any(self.ledger.get(file_key(file.name)) for file in fates)
-        return set(fates.values()) == {Fate.DOUBTED} and is_unnoted and not self.source.delete_source_files
+        return list(fates.values()) == [Fate.DOUBTED] and is_unnoted and not self.source.delete_source_files
 
     def _fate(
         self,
