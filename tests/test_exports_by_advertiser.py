@@ -5,8 +5,8 @@ from datetime import date
 import pytest
 
 from ops.exports.absences import Absence, Stretch, is_shown_by_overlap
-from tests.exports import YOUTUBE, land, rows
-from tests.world import AGENCY
+from tests.exports import YOUTUBE, land, land_table, rows
+from tests.world import AGENCY, at
 
 DAYS = "SELECT EXTRACT(DAY FROM date) FROM ads_reporting.LineItemInsights WHERE advertiser_id = 102 ORDER BY 1"
 
@@ -74,5 +74,15 @@ def test_another_report_or_the_logs_show_an_absence_and_display_alone_does_not(w
 )
 def test_only_the_next_export_of_the_same_series_can_show_an_absence(last_export, later_export, expected):
     first, last, *later = (date(2026, 3, day) for day in (*last_export, *later_export))
-    absence = Absence(Stretch("lineitem_insights", "102", first, last, first), [date(2026, 3, 8)])
-    assert is_shown_by_overlap(absence, {last}, {tuple(later)}) == expected
+    absence = Absence(Stretch("lineitem_insights", "102", first, last, first, at("03-08")), [date(2026, 3, 8)])
+    assert is_shown_by_overlap(absence, {last}, {tuple(later): at("03-09")}) == expected
+
+
+def test_flights_that_end_a_day_apart_in_tables_of_their_own_are_no_absence(youtube):
+    for today in range(12, 16):
+        youtube.advance(f"03-{today} 07:00")
+        for advertiser, end in {101: 10, 102: 11}.items():
+            name = f"lineitem_insights_{advertiser}_202603{today}_06{end}00"
+            land_table(youtube, name, rows(range(today - 7, end + 1), advertiser))
+    youtube.refresh()
+    assert absences(youtube) == []

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, datetime
 
 from ops.exports.findings import ONE_OFF_REACH
 from ops.findings import Finding, Kind, Severity, listed
@@ -11,7 +11,8 @@ from spec.days import DAY, days_from, describe_days
 EVERY_LINE_ITEM = "lineitem_insights"
 _MAY_RIGHTLY_BE_EMPTY = ("adgroup_insights_by_audience", "adgroup_insights_by_placement")
 
-Span = tuple[date, date]
+Spans = dict[tuple[date, date], datetime]
+"""The first and last days of a report's exports, and when the newest with those days ran."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Stretch:
     first: date
     last: date
     last_export_from: date
+    last_exported_at: datetime
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Delivery:
     on_youtube: bool
 
 
-def absences(stretches: list[Stretch], spans: dict[str, set[Span]], first: date, last: date) -> Iterator[Absence]:
+def absences(stretches: list[Stretch], spans: dict[str, Spans], first: date, last: date) -> Iterator[Absence]:
     """Between those days, pauses included. An advertiser that a report never had is taken as left out on purpose."""
     exported = {
         report: {day for start, end in its for day in days_from(max(start, first), min(end, last))}
@@ -55,16 +57,18 @@ def absences(stretches: list[Stretch], spans: dict[str, set[Span]], first: date,
             yield Absence(stretch, days)
 
 
-def is_shown_by_overlap(absence: Absence, delivered: set[date], spans: set[Span]) -> bool:
+def is_shown_by_overlap(absence: Absence, delivered: set[date], spans: Spans) -> bool:
     """Had it only paused, the next export of the series would have repeated the last day that it delivered on."""
     last, length = absence.after.last, absence.after.last - absence.after.last_export_from
     # The table's last day may not have ended yet in this advertiser's zone.
     recent = delivered & {last - DAY, last} if length else set()
-    series = [start for start, end in spans if end > last and abs(end - start - length) <= DAY]
+    # Another advertiser's own table of the same day says nothing about this one.
+    later = (span for span, ran in spans.items() if ran > absence.after.last_exported_at + DAY / 2)
+    series = [start for start, end in later if end > last and abs(end - start - length) <= DAY]
     return any(start <= day for start in series for day in recent)
 
 
-def proven(absence: Absence, deliveries: list[Delivery], logged: set[date], spans: set[Span]) -> Absence:
+def proven(absence: Absence, deliveries: list[Delivery], logged: set[date], spans: Spans) -> Absence:
     """With only the days that were not a pause."""
     report, missing = absence.after.report, set(absence.days)
     if is_shown_by_overlap(absence, {it.day for it in deliveries if it.report == report}, spans):

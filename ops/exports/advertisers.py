@@ -5,7 +5,7 @@ from datetime import date
 
 from ops.advertisers import recent_impressions
 from ops.cloud import Cloud
-from ops.exports.absences import EVERY_LINE_ITEM, Absence, Delivery, Span, Stretch, absences, proven
+from ops.exports.absences import EVERY_LINE_ITEM, Absence, Delivery, Spans, Stretch, absences, proven
 from ops.exports.tables import Export
 from ops.ledger import Ledger
 from spec.days import DAY, HOUR
@@ -43,13 +43,14 @@ def missing_advertisers(
     return [absence for absence in judged if absence.days]
 
 
-def _merged_spans(groups: dict[str, list[Export]], ledger: Ledger) -> dict[str, set[Span]]:
+def _merged_spans(groups: dict[str, list[Export]], ledger: Ledger) -> dict[str, Spans]:
     """Of the standard reports that go by advertiser. One with a table still to merge may be about to close any gap."""
     spans = {}
     for name, exports in sorted(groups.items()):
         entries = [ledger.get(export.name) for export in exports]
         if name in STANDARD_REPORTS and exports[0].report.scope == "advertiser_id" and None not in entries:
-            spans[name] = {(entry.dates[0], entry.dates[-1]) for entry in entries if entry and entry.dates}
+            pairs = sorted(zip(exports, entries, strict=True), key=lambda pair: pair[0].exported_at)
+            spans[name] = {(it.dates[0], it.dates[-1]): ran.exported_at for ran, it in pairs if it and it.dates}
     return spans
 
 
