@@ -26,6 +26,8 @@ _STALE_AFTER = timedelta(minutes=3)
 class Refreshed:
     loaded: list[Loaded] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    finished: list[str] = field(default_factory=list)
+    """The sources that it got all the way through."""
     unfinished: str | None = None
     """The source at which the deadline passed."""
 
@@ -62,16 +64,22 @@ def refresh(
             break
         if is_stale := cloud.clock.now() > read_at + _STALE_AFTER:
             cloud.forget()
-            read_at = cloud.clock.now()
         if is_stale or not place:
             _read_ahead(cloud, [it for it in chosen[place:] if it.name not in failed])
+        if is_stale or not last:
+            read_at = cloud.clock.now()
         if (last := source.name) in failed:
             continue
         try:
             result.findings += until_current(cloud, partial(attempt, source, part), deadline)
         except Exception as error:  # Even a fault of ours must not stop the other sources.
-            result.findings.append(_failure(cloud, source, error))
-            failed.add(source.name)
+            if isinstance(error, Outdated) and is_late():
+                result.unfinished = source.name
+            else:
+                result.findings.append(_failure(cloud, source, error))
+                failed.add(source.name)
+        if part is _PARTS[-1] and not result.unfinished:
+            result.finished.append(source.name)
     return result
 
 
@@ -86,8 +94,10 @@ def _read_ahead(cloud: Cloud, sources: list[Source]) -> None:
     """Transactions take turns at the ledger. But most sources have nothing new, and finding that out need not."""
 
     def read(source: Source) -> None:
-        with suppress(Exception):  # It fails again in the source's turn, and is reported then.
+        try:
             handler(cloud, source).read_ahead()
+        except Exception:  # The source's turn reads it all again, as of one moment, and reports what fails.
+            cloud.forget(source.name)
 
     if len(running := [source for source in sources if source.is_running]) > 1:
         with suppress(*CLOUD_ERRORS):

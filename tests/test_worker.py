@@ -201,3 +201,22 @@ def test_a_tick_ends_in_time_though_another_refresh_keeps_getting_in_first(world
     with world.opened() as box:
         tick.tick(box.cloud(world.stack))
         assert box.now() < at("03-01 00:16")
+
+
+def test_a_refresh_that_runs_out_of_time_neither_drops_a_failure_nor_clears_one(world, monkeypatch):
+    def fails_for(name):
+        failure = Finding(Kind.REFRESH_FAILED, Severity.PAGE, name, "It is not in the views.", "Fix it.")
+        return lambda handler: [failure] * (handler.source.name == name)
+
+    def takes_all_the_time(handler):
+        handler.cloud.sleep(13 * 60)
+        return []
+
+    world.write_stack(sources={"a": AGENCY, "b": AGENCY | {"id": "9"}}, worker={"heal": False})
+    world.up("03-01")
+    for figures, names in ((fails_for("b"), takes_all_the_time), (takes_all_the_time, fails_for("nobody"))):
+        monkeypatch.setattr("ops.logs.handler.LogHandler.refresh", figures)
+        monkeypatch.setattr("ops.logs.handler.LogHandler.refresh_names", names)
+        with world.opened() as box:
+            findings = tick.tick(box.cloud(world.stack)).findings
+        assert [it.source for it in findings if it.kind == Kind.REFRESH_FAILED] == ["b"]

@@ -5,7 +5,6 @@ from collections import Counter
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
-from itertools import takewhile
 
 from ops.check import check
 from ops.cloud import Cloud
@@ -89,11 +88,13 @@ def _as_failure(finding: Finding, kind: Kind, severity: Severity) -> Finding:
 
 
 def _remember_refresh(memory: Memory, sources: list[Source], refreshed: Refreshed) -> None:
-    """For the sources that it got through. A call that fails once is not worth an alert."""
-    for source in takewhile(lambda source: source.name != refreshed.unfinished, sources):
-        severity = Severity.PAGE if memory.refreshing.pop(source.name, None) else Severity.INFO
+    """A call that fails once is not worth an alert. A failure stands until its source is got all the way through."""
+    for source in sources:
+        severity = Severity.PAGE if memory.refreshing.get(source.name) else Severity.INFO
         if own := [it for it in refreshed.findings if it.source == source.name]:
             memory.refreshing[source.name] = [_as_failure(it, Kind.REFRESH_FAILED, severity) for it in own]
+        elif source.name in refreshed.finished:
+            memory.refreshing.pop(source.name, None)
 
 
 def _series(
