@@ -141,3 +141,14 @@ def test_an_expired_day_that_is_loaded_and_replaced_in_one_refresh_counts_once(w
     world.refresh()
     assert world.rows("SELECT SUM(conversions) FROM ads_reporting.dv360_daily") == [(1,)]
     assert world.rows("SELECT COUNT(*) FROM ads_reporting.dv360_events WHERE kind = 'conversion'") == [(1,)]
+
+
+def test_a_day_that_was_first_loaded_when_half_its_files_had_gone_is_lost(world):
+    world.write_stack({"since": "2026-03-01"})
+    world.up("04-30")
+    world.deliver_day("03-01")
+    run_in_the_console(world, "04-30 14:30")
+    world.refresh()
+    assert (world.impressions(), about_march_1(world)) == ({"03-01": 12}, ["lost"])
+    world.skip_to("05-15")
+    assert about_march_1(world) == ["lost"]

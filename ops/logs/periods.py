@@ -57,6 +57,14 @@ def is_unsafe_rerun(evidence: Evidence, table: EventTable, day: date) -> bool:
     return not covers_core(table, entry, read) or len({file.hour for file in read}) < len(read)
 
 
+def was_loaded_too_late(evidence: Evidence, table: EventTable, day: date) -> bool:
+    """The only run that loaded it came when its files had begun to expire, and some are still there to show that."""
+    entry = evidence.ledger.get(table.name, day)
+    stamps = [it.stamp for it in (entry, evidence.partition(table, day)) if it and it.stamp]
+    is_late = bool(stamps) and min(stamps) >= start_of(day) + RETENTION
+    return is_late and bool(evidence.files(table, day)) and not (entry and entry.files_until)
+
+
 def loaded_until(evidence: Evidence, entry: Entry, day: date) -> datetime | None:
     """Core has every file that had arrived by then."""
     return entry.files_until or (evidence.listed_at(day, entry.stamp) if entry.stamp else None)

@@ -12,7 +12,7 @@ from itertools import chain
 from ops.ledger import VERDICT, Entry
 from ops.logs.evidence import Evidence
 from ops.logs.health import DayHealth, judge_days
-from ops.logs.periods import Period, lacking, replacements
+from ops.logs.periods import Period, lacking, replacements, was_loaded_too_late
 
 
 def new_verdicts(evidence: Evidence) -> Iterator[Entry]:
@@ -63,7 +63,9 @@ def _not_in_core(evidence: Evidence, health: DayHealth) -> set[str]:
     """A table with no entry and no unloaded file may have had only empty ones."""
     entries = {table: evidence.ledger.get(table.name, health.day) for table in evidence.days_seen}
     known = {table: entry for table, entry in entries.items() if entry or table.name in health.unloaded}
-    return {_name(table.name, period) for table, entry in known.items() for period in lacking(table, entry)}
+    late = (table.name for table in entries if was_loaded_too_late(evidence, table, health.day))
+    gone = {_name(table, period) for table in late for period in health.absent.get(table, ())}
+    return gone | {_name(table.name, period) for table, entry in known.items() for period in lacking(table, entry)}
 
 
 def _was_loaded_twice(evidence: Evidence, day: date) -> bool:
