@@ -51,6 +51,8 @@ def stack_schema() -> str:
             for kind, model in SOURCE_TYPES.items()
         ],
     }
+    inline = stack["properties"]["clients"]
+    stack["properties"]["clients"] = {"description": inline.pop("description"), "anyOf": [inline, {"type": "string"}]}
     for name in SECRETS:
         stack["properties"][name] = {
             "description": stack["properties"][name]["description"],

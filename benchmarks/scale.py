@@ -9,6 +9,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from unittest.mock import patch
 
+import yaml
+
 from benchmarks.common import ADFERRY, START, Figure, billed_bytes, dv360, gigabytes, process, write_stack
 from benchmarks.on_call import deliver
 from ops.logs.refresh import LogRefresh
@@ -27,12 +29,16 @@ DAYS = days_from(START - 730 * DAY, START - DAY)
 NOW = start_of(START) + 5.25 * HOUR  # Before the day's run, and a quarter of an hour before a tick.
 
 
-def _settings(factor: int) -> dict[str, Any]:
+def _settings(folder: Path, factor: int) -> dict[str, Any]:
+    """Writes the clients' file too."""
     clients = {
         f"client{n}": {"advertisers": {"dv360": [str(100 + n)]}, "readers": [f"group:client{n}@example.com"]}
         for n in range(200 * factor)
     }
-    return {"sources": {f"feed{n}": dv360(n, file_name_prefix="feed") for n in range(10 * factor)}, "clients": clients}
+    (folder / "clients.yaml").write_text(text := yaml.safe_dump(clients))
+    (folder / "clients.old.yaml").write_text(text.replace("'100'", "'99'"))
+    sources = {f"feed{n}": dv360(n, file_name_prefix="feed") for n in range(10 * factor)}
+    return {"sources": sources, "clients": "clients.yaml"}
 
 
 def _fill(box: Sandbox, source: LogSource, first_advertiser: int) -> None:
@@ -65,7 +71,7 @@ def _copy_core(box: Sandbox, stack: Stack) -> None:
 
 
 def build(folder: Path, factor: int) -> Stack:
-    stack = write_stack(folder, **_settings(factor))
+    stack = write_stack(folder, **_settings(folder, factor))
     with Sandbox(folder, NOW) as box:
         box.prepare(stack)
         # DuckDB's time to make the clients' views says nothing about BigQuery's.
@@ -74,7 +80,7 @@ def build(folder: Path, factor: int) -> Stack:
         for number, source in enumerate(stack.logs()):
             _fill(box, source, 100 + 20 * number)
         _copy_core(box, stack)
-    (folder / "old.yaml").write_text(stack.path.read_text().replace("'100'", "'99'"))
+    (folder / "old.yaml").write_text(stack.path.read_text().replace("clients.yaml", "clients.old.yaml"))
     lines = (f"{day},{100 + number},1\n" for day in DAYS[-30:] for number in range(20))
     (folder / "report.csv").write_text("Date,Advertiser ID,Impressions\n" + "".join(lines))
     return stack
@@ -104,7 +110,7 @@ def _preview(factor: int) -> Figure:
     with TemporaryDirectory() as name:
         deployment = Deployment(Path(name)).init()
         with deployment.config() as config:
-            config |= {f"adferry:{key}": value for key, value in _settings(factor).items()}
+            config |= {f"adferry:{key}": value for key, value in _settings(Path(name), factor).items()}
         began = time.perf_counter()
         deployment.pulumi("preview", minutes=60)
         return Figure("pulumi preview, of an empty project", f"{time.perf_counter() - began:.0f} s", "", "")

@@ -30,6 +30,7 @@ from sandbox.transport import ENDPOINT, GrpcChannel, Methods, RestSession, Route
 from sandbox.warehouse import Warehouse
 from spec.errors import refuse
 from spec.stack import Stack
+from spec.stack_file import refuse_if_too_long_for_pulumi
 
 if TYPE_CHECKING:
     from sandbox.engine import Step
@@ -111,6 +112,7 @@ class Sandbox:
         """Deploys the stack, and returns the changes and the stack's outputs."""
         from sandbox import declaration, engine  # Pulumi is slow to import, and only this needs it.
 
+        refuse_if_too_long_for_pulumi(stack)
         declared = declaration.declare(stack)
         self.prepare(stack)
         return engine.up(self.provider, declared, stack.path.name), declared.outputs

@@ -91,7 +91,7 @@ class Stack(Model, frozen=True):
     )
     """The sources, by name."""
     clients: dict[Name, Client] = Field(default_factory=dict, max_length=MAX_CLIENTS)
-    """The clients that get a dataset of their own, by name."""
+    """The clients that get a dataset of their own, by name. Or the name of a file like `clients.prod.yaml`."""
     attribution: dict[Name, Attribution] = Field(default_factory=dict, max_length=MAX_ATTRIBUTIONS)
     """The attribution to keep up to date as a reporting view, by name."""
     github: GitHub | None = None

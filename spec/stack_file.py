@@ -1,8 +1,10 @@
 """Finds and reads Pulumi.<stack>.yaml, reporting every mistake at once."""
 
 import json
+import re
 from collections.abc import Iterator
 from copy import deepcopy
+from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -18,6 +20,7 @@ from spec.values import Breach, Mistake, Model
 from spec.yaml_document import Location, YamlDocument, read_yaml
 
 CONFIG_KEYS = {name: "gcp:project" if name == "project" else f"adferry:{name}" for name in Stack.model_fields}
+MAX_CONFIG_BYTES = 125_000  # Pulumi passes it in one environment variable, and Linux allows one 128 KiB.
 SECRETS = ("slack_token", "pagerduty_key", "webhook_token")
 _PULUMI_KEYS = ("config", "encryptionsalt", "encryptedkey", "secretsprovider", "environment")
 _OTHER_WORDS = {
@@ -61,6 +64,10 @@ def load_stack(path: Path) -> Stack:
         fix = "Start the file with config:, and indent gcp:project and the adferry: keys under it."
         raise refuse(f"{path.name}:1", "there is no config section.", fix)
     settings = _without_blanks({name: config.get(key) for name, key in CONFIG_KEYS.items()})
+    clients = None
+    if isinstance(name := settings.get("clients"), str):
+        clients = _read_clients(path, name.strip(), document)
+        settings["clients"] = {} if clients.data is None else clients.data
     stack: Stack | None
     try:
         stack = Stack.model_validate(settings)
@@ -71,7 +78,8 @@ def load_stack(path: Path) -> Stack:
         found += breaches(stack) if stack else ()
     in_file = [(("config", CONFIG_KEYS[str(at[0])], *at[1:]), mistake) for at, mistake in found]
     in_file += _stray_keys(document.data)
-    problems = document.problems + [_problem(document, *breach) for breach in in_file]
+    problems = document.problems + (clients.problems if clients else [])
+    problems += [_problem(document, clients, *breach) for breach in in_file]
     if problems or stack is None:
         raise InputError(*sorted(dict.fromkeys(problems), key=lambda problem: int(problem.where.split(":")[-1])))
     stack._path = path.resolve()  # type: ignore[misc]
@@ -81,13 +89,38 @@ def load_stack(path: Path) -> Stack:
     return stack
 
 
+def _read_clients(stack_file: Path, name: str, document: YamlDocument) -> YamlDocument:
+    if not (is_clients_file(name) and stack_file.with_name(name).is_file()):
+        where = f"{document.name}:{document.line(('config', CONFIG_KEYS['clients']))}"
+        fix = "Indent the clients under it, or put them in a file named like clients.prod.yaml beside this one."
+        raise refuse(where, f"adferry:clients is {name!r:.80}, which is not a file of clients.", fix)
+    return read_yaml(stack_file.with_name(name))
+
+
+def is_clients_file(name: str) -> bool:
+    return re.fullmatch(r"clients[\w.-]*\.ya?ml", name) is not None
+
+
+def refuse_if_too_long_for_pulumi(stack: Stack) -> None:
+    """Pulumi would fail before the program starts, with nothing but "argument list too long"."""
+    compact = partial(json.dumps, separators=(",", ":"), ensure_ascii=False)
+    config = read_yaml(stack.path).data["config"]
+    size = len(compact({key: it if isinstance(it, str) else compact(it) for key, it in config.items()}).encode())
+    if size > MAX_CONFIG_BYTES:
+        what = f"its config is {size:,} bytes as Pulumi passes it on, and the limit is {MAX_CONFIG_BYTES:,}."
+        name = f"clients.{stack.name}.yaml"
+        raise refuse(stack.path.name, what, f"Move the clients to {name}, and write `adferry:clients: {name}`.")
+
+
 def _without_blanks(settings: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in settings.items() if value is not None}
 
 
-def _problem(document: YamlDocument, location: Location, mistake: Mistake) -> Problem:
+def _problem(document: YamlDocument, clients: YamlDocument | None, location: Location, mistake: Mistake) -> Problem:
     key = ".".join(map(str, location)).removeprefix("config.")
     key = key.removeprefix("adferry:") if "." in key else key
+    if clients and location[:2] == ("config", CONFIG_KEYS["clients"]):
+        document, location = clients, location[2:]
     return Problem(f"{document.name}:{document.line(location)}", f"{key} {mistake.what}", mistake.fix)
 
 

@@ -43,7 +43,9 @@ def plan(
     from adferry.plan.conflicts import conflicts, neighbours
     from adferry.plan.report import Report, markdown, show
     from adferry.plan.side import Version
+    from spec.stack_file import refuse_if_too_long_for_pulumi
 
+    refuse_if_too_long_for_pulumi(settings)
     version = Version.of(settings)
     others, notes = neighbours(settings, against)
     with nullcontext(Baseline(None)) if against is None else baseline(settings, against) as base:

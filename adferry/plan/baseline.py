@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from adferry.plan.side import Version
 from spec.errors import InputError, refuse
 from spec.stack import Stack
-from spec.stack_file import load_stack
+from spec.stack_file import is_clients_file, load_stack
 
 _VIEWS = "sql/views"
 _CHECKOUT_MARK = "sql/catalog.py"
@@ -52,10 +52,13 @@ def _is_file(against: str) -> bool:
 
 
 def _copy_file(file: Path, ours: Path, copy: Path) -> None:
-    """A file in another deployment brings its views. A lone one is compared with the same views."""
+    """A file in another deployment brings its views and clients. A lone one is compared with the same views."""
     theirs = file.parent if any((file.parent / name).exists() for name in ("Pulumi.yaml", _VIEWS)) else ours
     try:
         copy.write_bytes(file.read_bytes())
+        for path in (*ours.glob("clients*"), *file.parent.glob("clients*")):
+            if is_clients_file(path.name):
+                shutil.copyfile(path, copy.with_name(path.name))
         for path in (*(theirs / _VIEWS).glob("*"), theirs / _CHECKOUT_MARK):
             if path.is_file():
                 (target := copy.parent / path.relative_to(theirs)).parent.mkdir(parents=True, exist_ok=True)
@@ -101,7 +104,7 @@ def _names(listing: bytes) -> list[str]:
 
 def _copy_commit(git: _Git, copy: Path) -> list[str]:
     views = (f"{_VIEWS}/{name}" for name in git.names_in(_VIEWS) if name.lower().endswith(".sql"))
-    for name in (copy.name, _CHECKOUT_MARK, *views):
+    for name in (copy.name, _CHECKOUT_MARK, *views, *filter(is_clients_file, git.names_in(""))):
         if (content := git.read(name)) is not None:
             (copy.parent / name).parent.mkdir(parents=True, exist_ok=True)
             (copy.parent / name).write_bytes(content)
