@@ -4,8 +4,13 @@ import gc
 import os
 
 
+def collect_seldom() -> None:
+    """What a command reads, it keeps, so looking for garbage in it is wasted."""
+    gc.set_threshold(50_000)
+
+
 def run() -> None:
-    gc.set_threshold(50_000)  # What a command reads, it keeps, so looking for garbage in it is wasted.
+    collect_seldom()
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # Finding them reads every installed package's metadata.
     from adferry.cli import main
 

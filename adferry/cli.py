@@ -2,67 +2,47 @@
 
 import os
 import sys
+from collections.abc import Sequence
+from importlib import import_module
 from io import TextIOWrapper
 
 import typer
 
-from adferry.commands import (
-    adopt,
-    attribute,
-    audit,
-    backfill,
-    check,
-    console,
-    demo,
-    doctor,
-    exports,
-    generate,
-    init,
-    plan,
-    query,
-    reconcile,
-    refresh,
-    sandbox,
-    status,
-)
 from spec.errors import InputError
 
-app = typer.Typer(
-    help="Get Display & Video 360 and Campaign Manager 360 data into BigQuery, and keep it complete and right.",
-    epilog="Exit status: 0 all well; 1 a problem remains; 2 wrong usage or file; 3 could not check.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+COMMANDS = (
+    *("demo", "init", "plan", "doctor", "status", "check", "backfill", "refresh", "reconcile", "attribute", "query"),
+    *("exports", "adopt", "audit", "generate", "sandbox"),
 )
-for command in (
-    demo.demo,
-    init.init,
-    plan.plan,
-    doctor.doctor,
-    status.status,
-    check.check,
-    backfill.backfill,
-    refresh.refresh,
-    reconcile.reconcile,
-    attribute.attribute,
-    query.query,
-    exports.exports,
-):
-    app.command()(command)
-app.add_typer(generate.app, name="generate")
-app.command()(adopt.adopt)
-app.command()(audit.audit)
-sandbox.app.command()(console.console)
-app.add_typer(sandbox.app, name="sandbox")
+"""Each is a module in adferry.commands, with a function of that name or a group called `app`."""
+
+
+def build_app(commands: Sequence[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        help="Get Display & Video 360 and Campaign Manager 360 data into BigQuery, and keep it complete and right.",
+        epilog="Exit status: 0 all well; 1 a problem remains; 2 wrong usage or file; 3 could not check.",
+        callback=lambda: None,  # Without one, Typer takes a lone command for the program itself.
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in commands:
+        module = import_module(f"adferry.commands.{name}")
+        if group := getattr(module, "app", None):
+            app.add_typer(group, name=name)
+        else:
+            app.command()(getattr(module, name))
+    return app
 
 
 def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Names are in any script, whatever the locale.
-    try:
-        app(arguments, prog_name="adferry")
+    first = (sys.argv[1:] if arguments is None else arguments)[:1]
+    try:  # Loading only the command that is asked for saves a tenth of the start.
+        build_app([name for name in first if name in COMMANDS] or COMMANDS)(arguments, prog_name="adferry")
     except InputError as error:
         print(error, file=sys.stderr)
         sys.exit(2)

@@ -4,6 +4,7 @@ import os
 import platform
 import sys
 
+from adferry.__main__ import collect_seldom
 from benchmarks import attribution, billing, on_call, scale, speed
 
 BENCHMARKS = {
@@ -17,6 +18,7 @@ BENCHMARKS = {
 
 if unknown := set(sys.argv[1:]) - BENCHMARKS.keys():
     sys.exit(f"There is no benchmark {min(unknown)}. Choose from: {', '.join(BENCHMARKS)}.")
+collect_seldom()  # As the command does, and for both sides.
 print(
     f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, load {os.getloadavg()[0]:.1f}\n"
 )

@@ -8,7 +8,7 @@ import pytest
 import typer
 import yaml
 
-from adferry.cli import app
+from adferry.cli import build_app
 from sandbox.declaration import declare
 from spec.kinds import RUNBOOK, Kind, runbook_entries
 from tests.programs import installed
@@ -107,7 +107,7 @@ def test_each_kind_of_finding_has_an_entry_which_its_alerts_carry(declared):
 @pytest.mark.parametrize("line", sorted(set(re.findall(r"`adferry ([^`]+)`", RUNBOOK.read_text()))))
 def test_each_command_in_the_runbook_is_one_that_adferry_takes(line):
     name, *words = shlex.split(line)
-    typer.main.get_command(app).commands[name].make_context(name, words)
+    typer.main.get_command(build_app()).commands[name].make_context(name, words)
 
 
 def test_prometheus_agrees_on_when_the_policies_fire(declared, tmp_path):
