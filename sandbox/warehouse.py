@@ -3,7 +3,7 @@
 import gzip
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 
 import duckdb
@@ -90,7 +90,7 @@ class Warehouse:
     def _stamp(self) -> int:
         """Now, in milliseconds. The clock stands still during a command, yet no two writes share a time."""
         last = (self.store.get("sandbox", "last_write") or {"at": 0})["at"]
-        stamp: int = max(millis(self.store.now), last + 1)
+        stamp: int = max(millis(self.store.now + timedelta(microseconds=499)), last + 1)  # Never before now.
         self.store.put("sandbox", "last_write", {"at": stamp})
         return stamp
 
