@@ -152,3 +152,12 @@ def test_a_day_that_was_first_loaded_when_half_its_files_had_gone_is_lost(world)
     assert (world.impressions(), about_march_1(world)) == ({"03-01": 12}, ["lost"])
     world.skip_to("05-15")
     assert about_march_1(world) == ["lost"]
+
+
+def test_a_day_that_lacked_an_hour_when_refresh_last_ran_is_lost_once_its_files_have_gone(world):
+    world.up("03-01")
+    world.deliver_day("03-01", late=LATE)
+    world.advance("03-02 07:00")
+    world.refresh()
+    world.skip_to("05-15")
+    assert (world.impressions(), about_march_1(world)) == ({"03-01": 23}, ["lost"])

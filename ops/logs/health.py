@@ -6,7 +6,7 @@ from datetime import date, datetime
 from ops.ledger import VERDICT
 from ops.logs.evidence import Evidence
 from ops.logs.files import RETENTION, LogFile
-from ops.logs.periods import covers_core, is_unsafe_rerun, was_loaded_too_late
+from ops.logs.periods import covers_core, is_unsafe_rerun, still_lacks_hours, was_loaded_too_late
 from ops.runs import REFRESH_WINDOW, RUN_ALLOWANCE, Run
 from spec.days import DAY, HOUR, days_from, start_of
 from spec.platform import EventTable
@@ -211,8 +211,9 @@ def _was_incomplete(evidence: Evidence, day: date) -> bool:
         loaded_since = any(noted < stamp < start_of(day) + RETENTION for group in stamps.values() for stamp in group)
         if verdict.verdict == "complete" or not loaded_since:
             return verdict.verdict != "complete"
-    if any(was_loaded_too_late(evidence, table, day) and _absent(evidence, table, day) for table in stamps):
-        return True
+    for table in (table for table in stamps if _absent(evidence, table, day)):
+        if was_loaded_too_late(evidence, table, day) or still_lacks_hours(evidence, table, day):
+            return True
     never_loaded = any(not group and not table.optional for table, group in stamps.items())
     return never_loaded or any(
         max(group) < start_of(day) + DAY for table, group in stamps.items() if group and not table.optional

@@ -65,6 +65,14 @@ def was_loaded_too_late(evidence: Evidence, table: EventTable, day: date) -> boo
     return is_late and bool(evidence.files(table, day)) and not (entry and entry.files_until)
 
 
+def still_lacks_hours(evidence: Evidence, table: EventTable, day: date) -> bool:
+    """Core's load lacked some, and no later run is waiting to be copied."""
+    entry, partition = evidence.ledger.get(table.name, day), evidence.partition(table, day)
+    if not entry or not entry.verdict:
+        return False
+    return not partition or partition.stamp == entry.stamp or is_unsafe_rerun(evidence, table, day)
+
+
 def loaded_until(evidence: Evidence, entry: Entry, day: date) -> datetime | None:
     """Core has every file that had arrived by then."""
     return entry.files_until or (evidence.listed_at(day, entry.stamp) if entry.stamp else None)
