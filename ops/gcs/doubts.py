@@ -1,18 +1,16 @@
 """Settles whether doubted files were appended, by looking for their rows in the table."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from uuid import uuid4
 
 from google.api_core.exceptions import BadRequest
-from google.cloud import bigquery
 
-from ops.cloud import CLOUD_ERRORS, Cloud
+from ops.cloud import Cloud
 from ops.gcs.loading import start_load
 from ops.gcs.periods import Feed, Period
 from ops.gcs.records import FOUND, SKIPPED, UNDECIDED, Object, file_key
 from ops.gcs.reuploads import was_loaded_before
 from ops.ledger import Entry
+from ops.scratch import scratch_table
 from spec.days import DAY
 from spec.sources import GcsSource
 from sql.render import name, one_of, statement
@@ -49,7 +47,8 @@ def settle(cloud: Cloud, feed: Feed, periods: list[Period]) -> Iterator[Entry]:
 
 def _verdict(cloud: Cloud, feed: Feed, periods: list[Period]) -> str:
     source, files = feed.source, [file for period in periods for file in unsettled(feed, period)]
-    with _scratch_table(cloud, source) as doubted, _scratch_table(cloud, source) as others:
+    schema = cloud.table(source.dataset, source.table).schema
+    with scratch_table(cloud, schema) as doubted, scratch_table(cloud, schema) as others:
         if not _stage(cloud, source, files, doubted):
             return UNDECIDED
         sql = statement(
@@ -104,16 +103,3 @@ def _stage(cloud: Cloud, source: GcsSource, files: list[Object], table: str) -> 
     except BadRequest:
         return False
     return True
-
-
-@contextmanager
-def _scratch_table(cloud: Cloud, source: GcsSource) -> Iterator[str]:
-    table_name, schema = f"staging_{uuid4().hex}", cloud.table(source.dataset, source.table).schema
-    table = bigquery.Table(cloud.table_id(cloud.stack.core_dataset, table_name), schema)
-    table.expires = cloud.clock.now() + DAY  # In case this process is killed.
-    cloud.bigquery.create_table(table, exists_ok=True)
-    try:
-        yield table_name
-    finally:
-        with suppress(*CLOUD_ERRORS):
-            cloud.bigquery.delete_table(table)

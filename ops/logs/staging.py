@@ -2,15 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from uuid import uuid4
 
 from google.cloud import bigquery
 
-from ops.cloud import CLOUD_ERRORS, Cloud
+from ops.cloud import Cloud
 from ops.logs.files import LogFile, header
-from spec.days import DAY
+from ops.scratch import scratch_table
 from sql.mapping import column_name
 
 
@@ -36,18 +35,10 @@ def staged(cloud: Cloud, files: Iterable[LogFile]) -> Iterator[list[Staged]]:
 
 @contextmanager
 def _load(cloud: Cloud, titles: tuple[str, ...], files: list[LogFile]) -> Iterator[Staged]:
-    name = f"staging_{uuid4().hex}"
     columns = dict.fromkeys(map(column_name, titles), "STRING")
-    table = bigquery.Table(
-        cloud.table_id(cloud.stack.core_dataset, name), [bigquery.SchemaField(*it) for it in columns.items()]
-    )
-    table.expires = cloud.clock.now() + DAY  # In case this process is killed.
-    cloud.bigquery.create_table(table, exists_ok=True)
-    try:
+    with scratch_table(cloud, [bigquery.SchemaField(*it) for it in columns.items()]) as name:
+        table = cloud.table_id(cloud.stack.core_dataset, name)
         config = bigquery.LoadJobConfig(skip_leading_rows=1, allow_quoted_newlines=True, labels=cloud.labels("refresh"))
         uris = [f"gs://{file.bucket}/{file.name}" for file in files]
         cloud.bigquery.load_table_from_uri(uris, table, job_config=config).result()
         yield Staged(cloud.core(name), columns, cloud.bigquery.get_table(table).num_rows or 0)
-    finally:
-        with suppress(*CLOUD_ERRORS):
-            cloud.bigquery.delete_table(table)
