@@ -19,8 +19,7 @@ def check(cloud: Cloud, sources: Iterable[Source], memory: Memory | None = None)
     """The most urgent first. One source's failure never hides another's result."""
     chosen, stack = list(sources), cloud.stack
     running = [source.name for source in chosen if source.is_running]
-    with suppress(*CLOUD_ERRORS):  # Then each source asks for itself, and says what failed.
-        side_by_side(lambda read: read(cloud, running), [read_ledgers, read_impressions])
+    read_shared_tables(cloud, running)
     results = side_by_side(lambda source: _check_source(cloud, source), chosen)
     remembered, unread = (memory, []) if memory else _read_memory(cloud)
     findings = [remembered.with_attempts(finding) for finding in chain(*results, unread)]
@@ -35,6 +34,12 @@ def check(cloud: Cloud, sources: Iterable[Source], memory: Memory | None = None)
     today = cloud.clock.now().date()
     quieted = (silenced(finding, cloud.stack.silences, today) for finding in findings)
     return sorted(quieted, key=lambda finding: list(Severity).index(finding.severity))
+
+
+def read_shared_tables(cloud: Cloud, sources: list[str]) -> None:
+    """Once for all the sources. If that fails, each asks for itself, and says what failed."""
+    with suppress(*CLOUD_ERRORS):
+        side_by_side(lambda read: read(cloud, sources), [read_ledgers, read_impressions])
 
 
 def _read_memory(cloud: Cloud) -> tuple[Memory, list[Finding]]:

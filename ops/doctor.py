@@ -1,18 +1,16 @@
 """`doctor`: tests on a real project what cannot be tested offline. It changes nothing."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 
 from google.api_core.exceptions import NotFound
 
-from ops.advertisers import read_impressions
+from ops.check import read_shared_tables
 from ops.cloud import CLOUD_ERRORS, RETRY, Cloud, advice, reason, side_by_side
 from ops.dry_run import dry_run
 from ops.findings import listed
 from ops.kinds import handler
-from ops.ledger import read_ledgers
 from ops.outcomes import Probe, Verdict
 from ops.run_errors import explain
 from ops.runs import find_config, list_runs, run_errors
@@ -53,9 +51,7 @@ def examine(cloud: Cloud, sources: list[Source]) -> list[Probe]:
         "views": _views(cloud, views),
     }
     validating = cloud.validating()
-    with suppress(*CLOUD_ERRORS):  # Then each source asks for itself, and says what failed.
-        read_ledgers(validating, names := [source.name for source in sources])
-        read_impressions(validating, names)
+    read_shared_tables(validating, [source.name for source in sources])
     for source in sources:
         if isinstance(source, TransferSource):
             groups[f"{source.name}: connector"] = _connector(cloud, source, bool(views))
